@@ -1,0 +1,1 @@
+//! The aave plugin.

@@ -1,0 +1,99 @@
+//! Write plansmith plugins in Rust.
+//!
+//! A plugin is one function that lists its protocol, permissions and tools, handed to [`export!`]. A tool is one
+//! function over an arguments struct, whose doc comments become its description and schema.
+
+extern crate self as plansmith_sdk;
+
+mod args;
+mod artifacts;
+mod bindings;
+mod describe;
+pub mod erc20;
+mod error;
+mod guest;
+mod host;
+pub mod http;
+mod plugin;
+pub mod state;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
+mod text;
+
+pub use args::{Address, Amount, Bytes32, ChainId, HexBytes, NoArguments, Nullable, Uint, WideChainId, recipient_or};
+pub use artifacts::{
+    Decode, IssuedPlan, IssuedSignatureRequest, ListedToken, Plan, Prepared, Reads, Reference, Step, StepKind, abi_of,
+    issue_signature_request, issue_token_list,
+};
+pub use describe::{Contract, Function, Permissions, Protocol, Tool, TypedData, Upstream};
+pub use error::{Error, Result};
+pub use host::{Level, log, now, now_ms, setting, sleep_ms};
+pub use plugin::{Completion, Connection, Plugin, Token, TokenFacts, connection};
+pub use text::clean_text;
+pub use {alloy_primitives, alloy_sol_types, plansmith_manifest as manifest, schemars, serde_json};
+
+/// What nearly every file of a plugin needs.
+pub mod prelude {
+    pub use alloy_primitives::{B256, U256};
+    pub use alloy_sol_types::SolCall;
+    pub use schemars::{self, JsonSchema};
+    pub use serde::{Deserialize, Serialize};
+    pub use serde_json::{self, Value, json};
+
+    pub use crate::manifest::ArtifactType;
+    pub use crate::{
+        Address, Amount, Bytes32, ChainId, Contract, Decode, Error, Function, HexBytes, NoArguments, Permissions, Plan,
+        Plugin, Prepared, Protocol, Reads, Reference, Result, Step, Tool, Uint, Upstream, address, recipient_or, sol,
+    };
+}
+
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::bindings::*;
+    pub use crate::guest::{Component, Definition};
+}
+
+/// Makes the crate a plugin. The argument is a `fn(&mut Plugin)`.
+#[macro_export]
+macro_rules! export {
+    ($define:path) => {
+        const _: () = {
+            struct ThisPlugin;
+
+            impl $crate::__private::Definition for ThisPlugin {
+                fn define(plugin: &mut $crate::Plugin) {
+                    $define(plugin)
+                }
+            }
+
+            type Exported = $crate::__private::Component<ThisPlugin>;
+
+            #[cfg(target_arch = "wasm32")]
+    $crate::__private::export_component!(Exported with_types_in $crate::__private);
+
+            // A native build exports nothing, and would otherwise see the whole plugin as dead code.
+            #[cfg(not(target_arch = "wasm32"))]
+            const _: fn() -> String =
+                <Exported as $crate::__private::exports::plansmith::plugin::tools::Guest>::describe;
+        };
+    };
+}
+
+/// Alloy's `sol!`, with the ABI that manifests and decode plans are derived from.
+#[macro_export]
+macro_rules! sol {
+    ($($solidity:tt)*) => {
+        $crate::alloy_sol_types::sol! {
+            #![sol(abi, alloy_sol_types = ::plansmith_sdk::alloy_sol_types)]
+            $($solidity)*
+        }
+    };
+}
+
+/// An [`Address`] constant.
+#[macro_export]
+macro_rules! address {
+    ($hex:literal) => {
+        $crate::Address($crate::alloy_primitives::address!($hex))
+    };
+}
