@@ -1,0 +1,108 @@
+//! The two protocols: their instructions, documents and discovery members.
+
+use plansmith_sdk::Completion;
+use plansmith_sdk::http::Request;
+use plansmith_sdk::manifest::Resource;
+use plansmith_sdk::prelude::*;
+
+use crate::upstreams::EKUBO_API;
+
+/// The everyday tools. A tool is listed here unless it names [`ADVANCED`].
+pub(crate) const EKUBO: &str = "ekubo";
+pub(crate) const ADVANCED: &str = "ekubo-advanced";
+
+const OPENAPI: &str = "https://prod-api.ekubo.org/openapi.json";
+const QUOTER_API: &str = "ekubo://docs/quoter-api";
+
+pub(crate) fn define(plugin: &mut Plugin) {
+    plugin.protocol(|| with_discovery(with_documents(everyday())));
+    plugin.protocol(advanced);
+    plugin.resources(read, complete);
+}
+
+fn everyday() -> Protocol {
+    Protocol::new(EKUBO, "Ekubo Protocol", "Tokens, swaps, bridges, transfers, liquidity and ve(3,3) voting.")
+        .order(10)
+        .instruction(
+            "Ekubo: swap and bridge with get_quotes_with_plans, not a browser. Quote once, with sender and \
+             slippage_bps, and simulate once; quote again only after a revert, an expiry or a changed request.",
+        )
+        .instruction(
+            "Take the sender from the connected wallet or ask the user, never from this machine. Move an LP \
+             position only with prepare_lp_position_transfer.",
+        )
+        .instruction(
+            "Workflows: ekubo://docs/agent-workflow, ekubo://docs/lp-position-workflow, ekubo://docs/ve33-workflow.",
+        )
+        .instruction_unless_with(
+            ADVANCED,
+            "Auctions, pool creation, price fixes and other operator tools are on /mcp/ekubo-advanced.",
+        )
+}
+
+fn advanced() -> Protocol {
+    let description = "Operator tools: pool keys, pool creation, price fixes, auctions and incentives.";
+    Protocol::new(ADVANCED, "Ekubo Protocol advanced", description)
+        .order(20)
+        .instruction_unless_with(
+            EKUBO,
+            "Ekubo advanced: name a pool by its exact key, never by symbols. Take the sender from the connected \
+             wallet or ask the user, never from this machine.",
+        )
+        .instruction_unless_with(EKUBO, "Tokens, swaps, bridges, LP positions and voting are on /mcp/ekubo.")
+}
+
+fn with_documents(protocol: Protocol) -> Protocol {
+    protocol
+        .document(
+            "ekubo://docs/agent-workflow",
+            "Swap workflow",
+            "Find tokens, compare quotes and follow a bridge.",
+            include_str!("../docs/agent-workflow.md"),
+        )
+        .document(
+            QUOTER_API,
+            "Ekubo quoter",
+            "The quoter's replies and the router's calldata.",
+            include_str!("../docs/quoter-api.md"),
+        )
+        .resource(Resource {
+            uri: OPENAPI.to_owned(),
+            name: "data-api".to_owned(),
+            title: "Ekubo data API".to_owned(),
+            description: "Its live OpenAPI document.".to_owned(),
+            mime_type: "application/json".to_owned(),
+            text: None,
+            volatile: true,
+        })
+}
+
+fn with_discovery(protocol: Protocol) -> Protocol {
+    let polling = json!({
+        "positions_by_owner": "Never cached: each call reads the indexer.",
+        "pool_state_seconds": 180,
+        "pool_liquidity_depth_seconds": 1800,
+        "pool_key_seconds": 1800,
+        "liquidity_opportunity_seconds": { "pairs_and_boosted_fees": 600, "campaigns": 300, "ve33_pools": 30 },
+        "recommendation_max_age_seconds": 86400,
+    });
+    protocol
+        .discovery("upstream_openapi", json!({ "data_api": OPENAPI }))
+        .discovery("quoter_contract_resource", json!(QUOTER_API))
+        .discovery("ve33_workflow_resource", json!("ekubo://docs/ve33-workflow"))
+        .discovery("lp_position_workflow_resource", json!("ekubo://docs/lp-position-workflow"))
+        .discovery("contract_directory_resource", json!("ekubo://contracts/evm"))
+        .discovery("operational_semantics", json!({ "polling_guidance": polling }))
+}
+
+fn read(uri: &str) -> Result<Option<String>> {
+    if uri == OPENAPI {
+        let document: serde_json::Map<String, Value> = Request::get(EKUBO_API, "/openapi.json").json()?;
+        return Ok(Some(Value::Object(document).to_string()));
+    }
+    Ok(None)
+}
+
+fn complete(_: &Completion) -> Vec<String> {
+    Vec::new()
+}

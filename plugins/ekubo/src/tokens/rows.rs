@@ -1,0 +1,95 @@
+//! Token rows from Ekubo's data API.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use plansmith_sdk::http::{Request, send_all};
+use plansmith_sdk::prelude::*;
+use plansmith_sdk::{Token, clean_text};
+
+use crate::upstreams::EKUBO_API;
+
+/// How long the API lets a list of tokens be reused.
+pub(super) const LIST_CACHE_SECONDS: u32 = 60;
+/// More ids would pass the 16 KB that the API's edge allows a URL.
+const IDS_PER_REQUEST: usize = 100;
+const NAME_LIMIT: usize = 128;
+const TEXT_LIMIT: usize = 2048;
+
+type Object = serde_json::Map<String, Value>;
+
+/// A row with all its members, decimal chain ids, and text that is bounded and has no hidden characters.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Object")]
+pub(crate) struct TokenRow(Object);
+
+impl From<Object> for TokenRow {
+    fn from(mut row: Object) -> Self {
+        row.iter_mut().for_each(|(name, value)| normalise(name, value));
+        Self(row)
+    }
+}
+
+impl TokenRow {
+    /// None for a token that is not on an EVM chain.
+    pub(crate) fn token(&self) -> Option<Token> {
+        let number = U256::from_str_radix(self.text("address")?.strip_prefix("0x")?, 16).ok()?;
+        let address =
+            (number.bit_len() <= 160).then(|| plansmith_sdk::alloy_primitives::Address::from_word(number.into()))?;
+        Some(Token { chain_id: self.text("chain_id")?.parse().ok()?, address: address.into() })
+    }
+
+    pub(crate) fn symbol(&self) -> Option<&str> {
+        self.text("symbol")
+    }
+
+    pub(crate) fn decimals(&self) -> Option<u8> {
+        self.0.get("decimals")?.as_u64()?.try_into().ok()
+    }
+
+    /// Dollars for one whole token.
+    pub(crate) fn usd_price(&self) -> Option<f64> {
+        self.0.get("usd_price")?.as_f64().filter(|price| *price >= 0.0)
+    }
+
+    pub(super) fn visibility_priority(&self) -> Option<i64> {
+        self.0.get("visibility_priority")?.as_i64()
+    }
+
+    pub(crate) fn text(&self, member: &str) -> Option<&str> {
+        self.0.get(member)?.as_str()
+    }
+}
+
+fn normalise(name: &str, value: &mut Value) {
+    match value {
+        Value::Object(members) => members.iter_mut().for_each(|(name, value)| normalise(name, value)),
+        Value::Array(items) => items.iter_mut().for_each(|item| normalise("", item)),
+        Value::Number(id) if name == "chain_id" => *value = id.to_string().into(),
+        Value::String(text) => {
+            let chain_id = if name == "chain_id" && !text.is_empty() { text.parse::<U256>().ok() } else { None };
+            let limit = if matches!(name, "name" | "symbol") { NAME_LIMIT } else { TEXT_LIMIT };
+            *text = chain_id.map_or_else(|| clean_text(text, limit), |id| id.to_string());
+        }
+        _ => {}
+    }
+}
+
+/// The rows of those tokens that the API lists. Each token is asked for once.
+pub(crate) fn look_up(tokens: impl IntoIterator<Item = Token>) -> Result<BTreeMap<Token, TokenRow>> {
+    let distinct: BTreeSet<Token> = tokens.into_iter().collect();
+    let rows = batch(distinct.iter().map(|token| (token.chain_id, token.address.to_lowercase())))?;
+    Ok(rows.into_iter().filter_map(|row| Some((row.token()?, row))).collect())
+}
+
+/// The rows for (chain, address) ids, in the API's order: that of the ids, without the unknown ones.
+pub(crate) fn batch(ids: impl IntoIterator<Item = (impl Display, impl Display)>) -> Result<Vec<TokenRow>> {
+    let ids: Vec<String> = ids.into_iter().map(|(chain_id, address)| format!("{chain_id}:{address}")).collect();
+    let start = Request::get(EKUBO_API, "/tokens/batch").cache_seconds(LIST_CACHE_SECONDS);
+    let request = |ids: &[String]| ids.iter().fold(start.clone(), |request, id| request.query("id", id));
+    let mut rows = Vec::new();
+    for reply in send_all(ids.chunks(IDS_PER_REQUEST).map(request).collect()) {
+        rows.extend(reply?.json::<Vec<TokenRow>>()?);
+    }
+    Ok(rows)
+}

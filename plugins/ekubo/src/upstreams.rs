@@ -1,0 +1,34 @@
+//! The services that the plugin asks, and the operator's settings for them.
+
+use plansmith_sdk::prelude::*;
+
+pub(crate) const EKUBO_API: &str = "ekubo_api";
+pub(crate) const EKUBO_QUOTER: &str = "ekubo_quoter";
+pub(crate) const ZERO_X: &str = "zero_x";
+pub(crate) const ACROSS: &str = "across";
+pub(crate) const LAYER_ZERO: &str = "layer_zero";
+pub(crate) const LI_FI: &str = "li_fi";
+
+pub(crate) const ACROSS_INTEGRATOR_ID: &str = "across_integrator_id";
+pub(crate) const LI_FI_INTEGRATOR: &str = "li_fi_integrator";
+pub(crate) const QUOTE_GRACE_MS: &str = "quote_grace_ms";
+
+pub(crate) fn define(plugin: &mut Plugin) {
+    plugin.permissions(|permissions| {
+        let paid = |name, url, header, prefix, variable| {
+            Upstream::new(name, url).key(header, prefix).key_from_env(variable).paid()
+        };
+        let layer_zero = "https://transfer.layerzero-api.com/v1";
+        permissions
+            .artifacts([ArtifactType::ExecutionPlan, ArtifactType::ReadCalls, ArtifactType::TokenList])
+            .upstream(Upstream::new(EKUBO_API, "https://prod-api.ekubo.org"))
+            .upstream(Upstream::new(EKUBO_QUOTER, "https://prod-api-quoter.ekubo.org"))
+            .upstream(paid(ZERO_X, "https://api.0x.org", "0x-api-key", "", "ZERO_X_API_KEY"))
+            .upstream(paid(ACROSS, "https://app.across.to/api", "authorization", "Bearer ", "ACROSS_API_KEY"))
+            .upstream(paid(LAYER_ZERO, layer_zero, "x-api-key", "", "LAYER_ZERO_API_KEY"))
+            .upstream(paid(LI_FI, "https://li.quest/v1", "x-lifi-api-key", "", "LI_FI_API_KEY"))
+            .setting(ACROSS_INTEGRATOR_ID, "The two bytes of hex that Across issued with the key. Across needs both.")
+            .setting(LI_FI_INTEGRATOR, "The integrator name to send with LI.FI quotes.")
+            .setting(QUOTE_GRACE_MS, "Milliseconds to wait for other providers after one has answered. Default 2500.")
+    });
+}
