@@ -1,0 +1,5 @@
+//! Prices and liquidity, to the bit as the contracts compute them.
+
+mod sqrt_ratio;
+
+pub(crate) use sqrt_ratio::{MAX_TICK, MIN_TICK, SqrtRatio};
