@@ -8,6 +8,8 @@ extern crate self as plansmith_sdk;
 mod args;
 mod artifacts;
 mod bindings;
+mod checks;
+mod decimal;
 mod describe;
 pub mod erc20;
 mod error;
@@ -25,6 +27,8 @@ pub use artifacts::{
     Decode, IssuedPlan, IssuedSignatureRequest, ListedToken, Plan, Prepared, Reads, Reference, Step, StepKind, abi_of,
     issue_signature_request, issue_token_list,
 };
+pub use checks::{error_abis, require_chain, require_future};
+pub use decimal::Decimal;
 pub use describe::{Contract, Function, Permissions, Protocol, Tool, TypedData, Upstream};
 pub use error::{Error, Result};
 pub use host::{Level, log, now, now_ms, setting, sleep_ms};
