@@ -1,0 +1,116 @@
+//! What every preparation starts from and ends with.
+
+use plansmith_sdk::erc20::IERC20;
+use plansmith_sdk::prelude::*;
+
+use crate::deployment::{CHAIN, check_chain};
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub(crate) struct Caller {
+    /// 8453 (Base)
+    chain_id: ChainId,
+    pub(crate) sender: Address,
+}
+
+impl Caller {
+    /// An empty plan, and an empty bundle for the reads that check it.
+    pub(crate) fn start(self) -> Result<(Plan, Reads)> {
+        check_chain(self.chain_id)?;
+        Ok((Plan::new(self.chain_id, self.sender), Reads::new(self.chain_id).from(self.sender)))
+    }
+
+    pub(crate) fn balance(self) -> IERC20::balanceOfCall {
+        IERC20::balanceOfCall { account: *self.sender }
+    }
+}
+
+/// Collects the optional arguments that a dataset or an action turns out to need, so that `request` shows no others.
+pub(crate) struct Used {
+    /// The argument that decides which are needed.
+    selector: &'static str,
+    request: Value,
+}
+
+impl Used {
+    pub(crate) fn new(selector: &'static str, request: Value) -> Self {
+        Self { selector, request }
+    }
+
+    pub(crate) fn take<T: Serialize>(&mut self, name: &str, argument: Option<T>) -> Result<T> {
+        let missing = || Error::new("missing_argument", format!("{name} is required for this {}", self.selector));
+        let argument = argument.ok_or_else(missing)?;
+        self.request[name] = json!(argument);
+        Ok(argument)
+    }
+
+    pub(crate) fn into_request(self) -> Value {
+        self.request
+    }
+}
+
+pub(crate) fn prepare(plan: Plan, action: &str) -> Result<Prepared> {
+    Ok(plan.prepare(action)?.details(common_details()))
+}
+
+fn common_details() -> Value {
+    json!({
+        "protocol": "aerodrome",
+        "deployment_chain_id": ChainId(CHAIN),
+        "server_network_access": "none",
+        "live_state_not_queried": true,
+        "exact_wallet_simulation_required": true,
+    })
+}
+
+/// The members of both objects.
+pub(crate) fn merged(mut object: Value, more: Value) -> Value {
+    if let (Some(members), Value::Object(more)) = (object.as_object_mut(), more) {
+        members.extend(more);
+    }
+    object
+}
+
+/// The result of a tool that may first have to ask for its `lp_token`.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Phased {
+    Query(Value),
+    Ready(Box<Prepared>),
+}
+
+/// A first phase: reads whose first answer is the `lp_token` to call again with.
+pub(crate) struct LpTokenQuery {
+    pub(crate) action: &'static str,
+    pub(crate) phase: &'static str,
+    /// The result's member that holds the query.
+    pub(crate) field: &'static str,
+    pub(crate) decode_as: &'static str,
+    pub(crate) instruction: &'static str,
+}
+
+impl LpTokenQuery {
+    pub(crate) fn ask(&self, caller: Caller, reads: Reads, request: Value, details: Value) -> Result<Phased> {
+        Ok(Phased::Query(json!({
+            "schema_version": "1",
+            "action": self.action,
+            "phase": self.phase,
+            "next_phase": "execute",
+            "execution_plan_ready": false,
+            "agent_confirmation_required": false,
+            "wallet_validation_required": true,
+            "request": merged(request, json!({ "chain_id": caller.chain_id, "sender": caller.sender })),
+            "details": merged(common_details(), details),
+            "wallet_handoff": { "instruction": "There is nothing to sign yet. Pass the query's reads to the wallet." },
+            self.field: {
+                "decode_as": self.decode_as,
+                "read_calls_reference": reads.issue()?,
+                "resume": {
+                    "tool": format!("prepare_{}", self.action),
+                    "preserve_original_arguments": true,
+                    "arguments": { "lp_token": "<wallet_batch_eth_call.results[0].decoded>" },
+                    "instruction": self.instruction,
+                },
+            },
+        })))
+    }
+}
