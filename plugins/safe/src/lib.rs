@@ -1,1 +1,97 @@
-//! The safe plugin.
+//! Safe: what the owners of an existing Safe sign or send, on any chain.
+
+mod abi;
+mod account;
+mod bundle;
+mod owners;
+mod plans;
+mod signing;
+#[cfg(test)]
+mod tests;
+mod transaction;
+mod warnings;
+
+use plansmith_sdk::TypedData;
+use plansmith_sdk::manifest::{Mark, PolicySupport};
+use plansmith_sdk::prelude::*;
+
+use abi::ISafe;
+
+plansmith_sdk::export!(define);
+
+const INSTRUCTIONS: [&str; 3] = [
+    "Safe: nothing here reads a chain, signs or relays, and nothing proves that an address is a Safe. Before anyone \
+     signs or sends, run the result's reads in the wallet, apply its validation and show the user every warning. Take \
+     the nonce and owners from a fresh read.",
+    "Owners sign signing_digest alone, never request_digest or an integrity hash. You collect their signatures and \
+     join them in ascending order of owner address. Signatures and hash approvals cannot be recalled, and valid_until \
+     does not expire them. One owner's message signature is not yet the Safe's.",
+    "Review all ten transaction fields: a delegatecall can take over the Safe, and the refund fields can empty it. \
+     Execute only while the Safe's nonce equals expected_nonce, and never send a plan twice. A successful receipt can \
+     hide a failed inner call, so look for ExecutionSuccess.",
+];
+
+fn define(plugin: &mut Plugin) {
+    plugin.name("safe", env!("CARGO_PKG_VERSION"));
+    plugin.protocol(|| {
+        let safe =
+            Protocol::new("safe", "Safe", "Sign, approve and execute a Safe's transactions, and change its owners.");
+        INSTRUCTIONS
+            .into_iter()
+            .fold(safe.order(100).standalone().policy(PolicySupport::Unsupported), Protocol::instruction)
+    });
+    plugin.permissions(permissions);
+    plugin.tool("prepare_safe_reads", account::read_state, |tool| with_reads(tool).title("Prepare Safe state reads"));
+    plugin.tool("prepare_safe_transaction_signature", signing::transaction, |tool| {
+        signs(tool).title("Prepare a Safe transaction signature").recipients(PAID)
+    });
+    plugin.tool("prepare_safe_message_signature", signing::message, |tool| {
+        signs(tool).title("Prepare a Safe message signature")
+    });
+    plugin.tool("prepare_safe_approve_hash", plans::approve_hash, |tool| {
+        sends(tool).title("Prepare a Safe hash approval")
+    });
+    plugin.tool("prepare_safe_execution", plans::execute, |tool| {
+        sends(tool).title("Prepare a Safe execution").recipients(PAID)
+    });
+    plugin.tool("prepare_safe_owner_change", signing::owner_change, |tool| {
+        signs(tool).title("Prepare a Safe owner change").recipients(["safe"]).returns("transaction", object())
+    });
+}
+
+const PAID: [&str; 2] = ["transaction.to", "transaction.refundReceiver"];
+
+fn permissions(permissions: Permissions) -> Permissions {
+    let safe = Contract::new("safe", "Safe")
+        .calls::<ISafe::approveHashCall>()
+        .function(Function::of::<ISafe::execTransactionCall>().not_paid(["gasToken"]));
+    // An owner change fills in `data` and a zero `refundReceiver` itself, so no argument holds them.
+    let transaction = TypedData::new("SafeTx", "safe")
+        .mark("gasToken", Mark::NotPaid)
+        .mark("refundReceiver", Mark::Allowed(vec![*Address::ZERO]))
+        .mark("data", Mark::Opaque);
+    permissions
+        .artifacts([ArtifactType::ExecutionPlan, ArtifactType::ReadCalls, ArtifactType::TypedDataSignatureRequest])
+        .contract(safe)
+        .typed_data(transaction)
+        .typed_data(TypedData::new("SafeMessage", "safe"))
+}
+
+fn signs(tool: Tool) -> Tool {
+    with_reads(tool)
+        .acts_for("chain_id", "signer")
+        .target("safe", "safe")
+        .returns("typed_data_signature_request_reference", object())
+}
+
+fn sends(tool: Tool) -> Tool {
+    with_reads(tool).prepares().target("safe", "safe")
+}
+
+fn with_reads(tool: Tool) -> Tool {
+    tool.returns("read_calls_reference", object())
+}
+
+fn object() -> Value {
+    json!({ "type": "object" })
+}
