@@ -1,6 +1,7 @@
 //! What the five preparations share.
 
 use plansmith_sdk::prelude::*;
+use plansmith_sdk::require_chain;
 
 use crate::deployment::{self, CHAIN};
 
@@ -14,9 +15,7 @@ pub(crate) struct Account {
 impl Account {
     /// An empty plan, on the one chain that has Lido's contracts.
     pub(crate) fn plan(&self) -> Result<Plan> {
-        if self.chain_id.0 != CHAIN {
-            return Err(Error::new("unsupported_lido_chain", "chain_id must be 1: these calls exist only on Ethereum"));
-        }
+        require_chain(self.chain_id, &[CHAIN], "unsupported_lido_chain")?;
         Ok(Plan::new(self.chain_id, self.sender))
     }
 }
