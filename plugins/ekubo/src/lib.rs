@@ -1,12 +1,17 @@
 //! Ekubo: tokens, swaps and bridges, pools, positions, ve(3,3) and the operator tools.
 
+mod bridges;
 mod contracts;
 mod jurisdiction;
 mod math;
+mod operator;
 mod pools;
 mod protocols;
+mod quotes;
 mod tokens;
+mod transfers;
 mod upstreams;
+mod ve33;
 
 plansmith_sdk::export!(define);
 
@@ -16,5 +21,10 @@ fn define(plugin: &mut plansmith_sdk::Plugin) {
     upstreams::define(plugin);
     jurisdiction::define(plugin);
     tokens::define(plugin);
+    quotes::define(plugin);
+    bridges::define(plugin);
+    transfers::define(plugin);
     pools::define(plugin);
+    ve33::define(plugin);
+    operator::define(plugin);
 }

@@ -15,7 +15,7 @@ const OPENAPI: &str = "https://prod-api.ekubo.org/openapi.json";
 const QUOTER_API: &str = "ekubo://docs/quoter-api";
 
 pub(crate) fn define(plugin: &mut Plugin) {
-    plugin.protocol(|| with_discovery(with_documents(everyday())));
+    plugin.protocol(|| with_discovery(crate::ve33::resources(with_documents(everyday()))));
     plugin.protocol(advanced);
     plugin.resources(read, complete);
 }
@@ -78,6 +78,13 @@ fn with_documents(protocol: Protocol) -> Protocol {
 }
 
 fn with_discovery(protocol: Protocol) -> Protocol {
+    let references = json!({
+        "data_api": OPENAPI,
+        "zero_x": "https://docs.0x.org/openapi/evm-apis.json",
+        "across": "https://docs.across.to/api-reference",
+        "layerzero": "https://docs.layerzero.network/v2/developers/value-transfer-api/api-reference/overview",
+        "lifi": "https://docs.li.fi/openapi.yaml",
+    });
     let polling = json!({
         "positions_by_owner": "Never cached: each call reads the indexer.",
         "pool_state_seconds": 180,
@@ -87,7 +94,7 @@ fn with_discovery(protocol: Protocol) -> Protocol {
         "recommendation_max_age_seconds": 86400,
     });
     protocol
-        .discovery("upstream_openapi", json!({ "data_api": OPENAPI }))
+        .discovery("upstream_openapi", references)
         .discovery("quoter_contract_resource", json!(QUOTER_API))
         .discovery("ve33_workflow_resource", json!("ekubo://docs/ve33-workflow"))
         .discovery("lp_position_workflow_resource", json!("ekubo://docs/lp-position-workflow"))

@@ -7,6 +7,7 @@ use plansmith_sdk::http::{Request, send_all};
 use plansmith_sdk::prelude::*;
 use plansmith_sdk::{Token, clean_text};
 
+use crate::pools::ApiNumber;
 use crate::upstreams::EKUBO_API;
 
 /// How long the API lets a list of tokens be reused.
@@ -33,10 +34,8 @@ impl From<Object> for TokenRow {
 impl TokenRow {
     /// None for a token that is not on an EVM chain.
     pub(crate) fn token(&self) -> Option<Token> {
-        let number = U256::from_str_radix(self.text("address")?.strip_prefix("0x")?, 16).ok()?;
-        let address =
-            (number.bit_len() <= 160).then(|| plansmith_sdk::alloy_primitives::Address::from_word(number.into()))?;
-        Some(Token { chain_id: self.text("chain_id")?.parse().ok()?, address: address.into() })
+        let address = ApiNumber::of(self.0.get("address")?)?.address()?;
+        Some(Token { chain_id: self.text("chain_id")?.parse().ok()?, address })
     }
 
     pub(crate) fn symbol(&self) -> Option<&str> {
@@ -62,14 +61,14 @@ impl TokenRow {
 }
 
 fn normalise(name: &str, value: &mut Value) {
+    if let Some(ApiNumber(chain_id)) = (name == "chain_id").then(|| ApiNumber::of(value)).flatten() {
+        *value = chain_id.to_string().into();
+    }
     match value {
         Value::Object(members) => members.iter_mut().for_each(|(name, value)| normalise(name, value)),
         Value::Array(items) => items.iter_mut().for_each(|item| normalise("", item)),
-        Value::Number(id) if name == "chain_id" => *value = id.to_string().into(),
         Value::String(text) => {
-            let chain_id = if name == "chain_id" && !text.is_empty() { text.parse::<U256>().ok() } else { None };
-            let limit = if matches!(name, "name" | "symbol") { NAME_LIMIT } else { TEXT_LIMIT };
-            *text = chain_id.map_or_else(|| clean_text(text, limit), |id| id.to_string());
+            *text = clean_text(text, if matches!(name, "name" | "symbol") { NAME_LIMIT } else { TEXT_LIMIT })
         }
         _ => {}
     }

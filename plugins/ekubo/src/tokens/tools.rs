@@ -58,8 +58,9 @@ pub(super) fn export(args: Export) -> Result<Value> {
     let page_size = (limit + 1).min(LARGEST_PAGE);
     let rows = ranked(page(args.chain_id, page_size, 0).json()?, None);
     let tokens: Vec<_> = rows.iter().take(limit).filter_map(listed).collect();
-    if tokens.is_empty() {
-        return Err(Error::new("empty_token_list", "Ekubo lists no token for this request: check chain_id"));
+    // A wallet also refuses a list that has only Starknet rows.
+    if !tokens.iter().any(|token| token.address.parse::<Address>().is_ok()) {
+        return Err(Error::new("empty_token_list", "Ekubo lists no EVM token for this request: check chain_id"));
     }
     Ok(json!({
         "token_list_reference": issue_token_list("Ekubo canonical token list", &tokens)?,
@@ -114,11 +115,12 @@ fn ranked(mut rows: Vec<TokenRow>, search: Option<&str>) -> Vec<TokenRow> {
     rows
 }
 
+/// A wallet refuses a whole list for one chain id above 64 bits, and skips an address without its leading zeros.
 fn listed(row: &TokenRow) -> Option<ListedToken> {
-    let symbol = row.symbol()?;
+    let (symbol, address) = (row.symbol()?, row.text("address")?);
     Some(ListedToken {
-        chain_id: row.text("chain_id")?.to_owned(),
-        address: row.text("address")?.to_owned(),
+        chain_id: row.text("chain_id")?.parse::<ChainId>().ok()?.to_string(),
+        address: row.token().map_or_else(|| address.to_owned(), |token| token.address.to_lowercase()),
         symbol: symbol.to_owned(),
         name: row.text("name").unwrap_or(symbol).to_owned(),
         decimals: row.decimals()?,

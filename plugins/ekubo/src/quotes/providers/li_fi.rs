@@ -1,0 +1,58 @@
+//! LI.FI's quote API, which picks one route.
+
+use plansmith_sdk::http::Request;
+use plansmith_sdk::prelude::*;
+
+use super::reply::{Transaction, malformed, positive, quote_id, typed, uint};
+use crate::pools::ApiNumber;
+use crate::quotes::quote::{Approval, Figures, Quote};
+use crate::quotes::trade::Trade;
+use crate::upstreams::LI_FI;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Estimate {
+    from_amount: ApiNumber,
+    to_amount: ApiNumber,
+    to_amount_min: Option<ApiNumber>,
+    approval_address: Option<Address>,
+    approval_reset: Option<bool>,
+    skip_approval: Option<bool>,
+}
+
+pub(super) fn request(trade: &Trade) -> Request {
+    let (path, amount) =
+        if trade.is_exact_input() { ("/quote", "fromAmount") } else { ("/quote/toAmount", "toAmount") };
+    Request::get(LI_FI, path)
+        .query("fromChain", trade.chain_id)
+        .query("toChain", trade.destination_chain_id)
+        .query("fromToken", trade.token_in)
+        .query("toToken", trade.token_out)
+        .query(amount, trade.amount)
+        .query("fromAddress", trade.sender_or_nobody())
+        .query_if("toAddress", trade.recipient())
+        .query_if("slippage", trade.slippage_fraction())
+        .query_if("skipSimulation", trade.terms().is_none().then_some(true))
+}
+
+pub(super) fn read(trade: &Trade, raw: Value) -> Result<Quote> {
+    let estimate: Estimate = typed(&raw["estimate"])?;
+    let transaction = Transaction(&raw["transactionRequest"]);
+    if !transaction.is_usable() || !transaction.is_on(trade.chain_id) {
+        return Err(malformed("it has no transaction for the origin chain"));
+    }
+    let amount_in = uint(estimate.from_amount);
+    let figures = Figures {
+        provider_quote_id: quote_id(&raw["id"]),
+        amount_in,
+        amount_out: uint(estimate.to_amount),
+        minimum_amount_out: estimate.to_amount_min.map(uint),
+        maximum_amount_in: (!trade.is_exact_input()).then_some(amount_in),
+        estimated_gas: positive(&transaction.0["gasLimit"]),
+        expected_fill_time_seconds: raw["estimate"]["executionDuration"].as_number().cloned(),
+        ..Figures::default()
+    };
+    let spender = estimate.approval_address.filter(|_| estimate.skip_approval != Some(true));
+    let approval = spender.map(|spender| Approval { spender, reset: estimate.approval_reset == Some(true) });
+    Ok(transaction.quote(trade, figures, approval, &raw))
+}

@@ -1,0 +1,94 @@
+//! `prepare_transfers`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use plansmith_sdk::Token;
+use plansmith_sdk::alloy_primitives::U512;
+use plansmith_sdk::prelude::*;
+
+use super::transfer::{Kind, Transfer};
+use crate::jurisdiction::{Class, Jurisdiction, Policy, Side};
+
+/// Send native coin, ERC-20s and NFTs on one chain: up to 4,096 transfers, in order, as one atomic plan. Transfers
+/// are final, so use only recipients that the user gave. Heed `jurisdiction` and details.warnings where present.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {
+    chain_id: ChainId,
+    sender: Address,
+    #[schemars(length(min = 1, max = 4096))]
+    transfers: Vec<Transfer>,
+}
+
+pub(super) fn prepare(Arguments { chain_id, sender, transfers }: Arguments) -> Result<Prepared> {
+    if sender.is_zero() {
+        return Err(Error::invalid_arguments("sender must not be the zero address"));
+    }
+    let mut plan = Plan::new(chain_id, sender);
+    for (index, transfer) in transfers.iter().enumerate() {
+        let step =
+            transfer.step(sender).map_err(|rule| Error::invalid_arguments(format!("transfers[{index}]: {rule}")))?;
+        plan = plan.step(step);
+    }
+    let totals = totals(&transfers);
+    for (&token, total) in &totals {
+        plan = match total.and_then(|total| U256::checked_from_limbs_slice(total.as_limbs())) {
+            Some(amount) => plan.spends(token, amount),
+            None => plan.spends_unvalued(token),
+        };
+    }
+    let count = |kind| transfers.iter().filter(|transfer| transfer.kind == kind).count();
+    let mut prepared =
+        plan.prepare("batch_transfers")?.request(json!({ "transfer_count": transfers.len() })).details(json!({
+            "transfer_count": transfers.len(),
+            "transfer_counts": {
+                "native": count(Kind::Native),
+                "erc20": count(Kind::Erc20),
+                "erc721": count(Kind::Erc721),
+                "erc1155": count(Kind::Erc1155),
+            },
+            "total_native_value": totals.get(&Address::ZERO).copied().flatten().unwrap_or_default().to_string(),
+            "atomic_batch_required": transfers.len() > 1,
+            "erc721_safe_transfer_is_default": true,
+            "erc1155_uses_safe_transfer_from": true,
+        }));
+    if let Some(warning) = sent_to_own_contract(&transfers) {
+        prepared = prepared.details(json!({ "warnings": [warning] }));
+    }
+    if let Some(jurisdiction) = jurisdiction(chain_id, &transfers)? {
+        prepared = prepared.with(json!({ "jurisdiction": jurisdiction }));
+    }
+    Ok(prepared)
+}
+
+/// What is sent of each token, in an integer that no batch overflows. None where an NFT leaves it without a figure.
+fn totals(transfers: &[Transfer]) -> BTreeMap<Address, Option<U512>> {
+    let mut totals = BTreeMap::new();
+    for transfer in transfers {
+        let total = totals.entry(transfer.token.unwrap_or(Address::ZERO)).or_insert(Some(U512::ZERO));
+        *total = total.zip(transfer.fungible_amount()).map(|(sum, amount)| sum + U512::from(amount));
+    }
+    totals
+}
+
+fn sent_to_own_contract(transfers: &[Transfer]) -> Option<String> {
+    let mut stranded = transfers.iter().enumerate().filter(|(_, transfer)| transfer.token == Some(transfer.recipient));
+    let (first, _) = stranded.next()?;
+    Some(format!(
+        "{} of the transfers, first transfers[{first}], send a token to its own contract, where it is usually lost",
+        stranded.count() + 1
+    ))
+}
+
+/// The Stock Tokens and unclassified ERC-20s that are sent, each once. None when there is neither.
+fn jurisdiction(chain_id: ChainId, transfers: &[Transfer]) -> Result<Option<Jurisdiction>> {
+    let policy = Policy::load()?;
+    let mut seen = HashSet::new();
+    let labelled = |transfer: &Transfer| {
+        let token = Token { chain_id, address: transfer.token? };
+        let class = policy.classify(token);
+        let is_listed = class == Class::StockToken || (class == Class::Unknown && transfer.kind == Kind::Erc20);
+        (is_listed && seen.insert(token.address)).then_some((token, Side::Sell))
+    };
+    let tokens: Vec<_> = transfers.iter().filter_map(labelled).collect();
+    Ok((!tokens.is_empty()).then(|| policy.label(tokens)))
+}
