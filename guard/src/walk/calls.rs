@@ -1,0 +1,145 @@
+//! The rule on targets: which function a call is, and whether it may be made.
+
+use alloy_primitives::{Selector, U256, hex};
+
+use super::{Frame, Label, NAME_A_RECIPIENT, Walk, step_report};
+use crate::abi::decode;
+use crate::inspection::Fact;
+use crate::manifest::{APPROVE, Book, Contract, Function, Meaning};
+use crate::{Rejection, Rules, StepReport};
+
+/// Calls inside calls.
+const MAX_NESTING: usize = 4;
+/// What a call costs besides its words, which also bounds the number of calls.
+const WORK_PER_CALL: usize = 32;
+
+/// One way to read a call.
+#[derive(Clone, Copy)]
+struct Reading<'a> {
+    label: Label<'a>,
+    /// None for an opaque contract's unknown calldata.
+    function: Option<&'a Function>,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn call(&mut self, frame: Frame, data: &[u8], value: U256) -> Result<StepReport, Rejection> {
+        self.charge(0)?;
+        if frame.depth > MAX_NESTING {
+            return Err(Rejection::target(format!("calls are nested more than {MAX_NESTING} deep")));
+        }
+        if data.is_empty() {
+            return self.payment(frame, value);
+        }
+        let selector = data.first_chunk().copied().map(Selector::new);
+        let contracts = self.contracts_at(frame.to);
+        let readings = readings(&contracts, selector, frame);
+        let outcome = self.first_to_pass(readings.into_iter(), |walk, reading| walk.read(frame, reading, data, value));
+        let report = outcome.unwrap_or_else(|| self.undeclared(frame, &contracts, selector, data, value))?;
+        if !value.is_zero() {
+            let declared = self.is_declared(frame.to, |_| true);
+            self.facts.push(Fact::Funded { contract: frame.to, wei: value, declared });
+            self.facts.push(Fact::Native { step: self.step, wei: value, inner: frame.depth > 0 });
+        }
+        Ok(report)
+    }
+
+    fn charge(&mut self, bytes: usize) -> Result<(), Rejection> {
+        self.work_left = self.work_left.saturating_sub(WORK_PER_CALL + bytes / 32);
+        if self.work_left == 0 {
+            return Err(Rejection::body("it has too many inner calls to check"));
+        }
+        Ok(())
+    }
+
+    fn payment(&mut self, frame: Frame, wei: U256) -> Result<StepReport, Rejection> {
+        let to = frame.to;
+        if !self.named.may_be_paid(to) {
+            let message = format!("plain value goes to {to}, which the caller did not name as a recipient");
+            return Err(Rejection::target(message).allow_with(NAME_A_RECIPIENT));
+        }
+        let native = Fact::Native { step: self.step, wei, inner: frame.depth > 0 };
+        self.facts.extend([Fact::Paid { to, plain: true }, Fact::Payment(wei), native, Fact::Action]);
+        let label = if to == self.named.sender { "sender" } else { "recipient" };
+        Ok(step_report(to, &Label::Declared(label), "(native transfer)", wei))
+    }
+
+    fn read(&mut self, frame: Frame, reading: Reading, data: &[u8], value: U256) -> Result<StepReport, Rejection> {
+        self.charge(data.len())?;
+        let name = reading.function.map_or("(opaque)", |function| &function.name);
+        let mut report = step_report(frame.to, &reading.label, name, value);
+        let decoded =
+            reading.function.filter(|function| !function.opaque || !matches!(function.meaning, Meaning::Call));
+        if reading.function.is_none_or(|function| function.opaque) {
+            self.unchecked(format!("calldata to {}, and whom it pays", self.name(frame.to)));
+        }
+        let Some(function) = decoded else {
+            self.facts.push(Fact::Action);
+            self.show_calldata(data, &mut report);
+            return Ok(report);
+        };
+        let encoded = data.get(4..).unwrap_or_default();
+        let values = match decode(&function.inputs, encoded) {
+            Some((values, size)) if size == encoded.len() || function.opaque => values,
+            Some(_) => return Err(Rejection::target(format!("the call of `{name}` has trailing bytes"))),
+            None => return Err(Rejection::target(format!("the call of `{name}` is not canonically encoded"))),
+        };
+        if !matches!(&function.meaning, Meaning::Grant(rule) if !matches!(rule.book, Book::Own(_))) {
+            self.facts.push(Fact::Action);
+        } else if !value.is_zero() {
+            return Err(Rejection::target(format!("`{name}` is an approval, and carries native value")));
+        }
+        self.arguments(frame, function, &values, &mut report)?;
+        Ok(report)
+    }
+
+    /// A call that no contract allows passes only as an ERC-20 approval.
+    fn undeclared(
+        &mut self,
+        frame: Frame,
+        contracts: &[(&Contract, Label)],
+        selector: Option<Selector>,
+        data: &[u8],
+        value: U256,
+    ) -> Result<StepReport, Rejection> {
+        let to = frame.to;
+        let standard = selector.and_then(Rules::standard);
+        // Any grant is read first: that it goes to a stranger says more than that it is not declared.
+        if let Some(function) = standard.filter(|function| matches!(function.meaning, Meaning::Grant(_))) {
+            let label = contracts.first().map_or(Label::Declared("token"), |(_, label)| *label);
+            let report = self.read(frame, Reading { label, function: Some(function) }, data, value)?;
+            // Otherwise a manifest could pass any recipient off as the target of a harmless zero approval.
+            let is_known = !frame.forwarded || !contracts.is_empty() || self.named.tokens.contains(&to);
+            if selector == Some(APPROVE) && is_known {
+                return Ok(report);
+            }
+        }
+        let chain_id = self.named.chain_id;
+        let Some((contract, _)) = contracts.first() else {
+            let message = format!("{to} is neither a declared contract on chain {chain_id} nor a named target");
+            let line = format!(r#"`{{"chain_id": {chain_id}, "address": "{to}"}}` in a contract's `deployments`"#);
+            return Err(Rejection::target(message).allow_with(line));
+        };
+        let selector = hex::encode_prefixed(data.get(..4).unwrap_or(data));
+        let name = standard.map_or_else(|| format!("<name of {selector}>"), |function| function.name.clone());
+        let message = format!("{selector} is not a declared function of `{}` at {to}", contract.id);
+        let line = format!(r#"`{{"name": "{name}", "inputs": [...]}}` in the `functions` of `{}`"#, contract.id);
+        Err(Rejection::target(message).allow_with(line))
+    }
+}
+
+/// The ways in which these contracts allow a selector, the most telling first.
+fn readings<'a>(contracts: &[(&'a Contract, Label<'a>)], selector: Option<Selector>, frame: Frame) -> Vec<Reading<'a>> {
+    let reading = |&(contract, label): &(&'a Contract, Label<'a>)| {
+        let function = selector.and_then(|selector| contract.functions.get(&selector));
+        let allowed = function.is_some() || contract.opaque || frame.opaque;
+        allowed.then(|| Reading { label, function: function.or_else(|| Rules::standard(selector?)) })
+    };
+    let mut readings: Vec<Reading> = contracts.iter().filter_map(reading).collect();
+    // A grant stays one, though another contract at its address would take the call as something else.
+    let is_grant = |reading: &Reading| reading.function.is_some_and(|f| matches!(f.meaning, Meaning::Grant(_)));
+    if readings.iter().any(is_grant) {
+        readings.retain(is_grant);
+    }
+    readings.sort_by_key(|reading| reading.function.is_none_or(|function| function.opaque));
+    readings
+}

@@ -1,0 +1,176 @@
+//! Reads a plan call by call, refusing what breaks a rule and noting the facts of the rest.
+//!
+//! Facts are only ever appended, so trying another of the contracts at one address is a truncation.
+
+mod arguments;
+mod calls;
+mod grants;
+mod show;
+
+use alloy_primitives::{Address, U256};
+use plansmith_manifest::Tool;
+
+use crate::inspection::{Fact, Tally, name};
+use crate::manifest::{Contract, Meaning, signed_message};
+use crate::named::Named;
+use crate::wallet::TypedMessage;
+use crate::{Call, Inspection, Plan, Rejection, Rules, StepReport};
+
+/// Words of calldata that one artifact may have decoded, counting inner calls and second tries.
+const MAX_WORK: usize = 1 << 21;
+/// Arguments listed in one report.
+const MAX_ROWS: usize = 1 << 15;
+
+pub(crate) struct Walk<'a> {
+    rules: &'a Rules,
+    tool: &'a Tool,
+    named: Named<'a>,
+    /// None in a signed message.
+    step: Option<usize>,
+    facts: Vec<Fact>,
+    work_left: usize,
+    rows_left: usize,
+}
+
+/// How a call is reached.
+#[derive(Clone, Copy)]
+struct Frame {
+    to: Address,
+    depth: usize,
+    /// The contract sees the sender as its caller, so a zero approval here closes one of the sender's.
+    by_sender: bool,
+    /// The destination came from an outer call's arguments.
+    forwarded: bool,
+    /// Inside an opaque multicall, where only standard calls are read.
+    opaque: bool,
+}
+
+impl Frame {
+    fn top(to: Address, by_sender: bool) -> Self {
+        Self { to, depth: 0, by_sender, forwarded: false, opaque: false }
+    }
+}
+
+impl<'a> Walk<'a> {
+    pub(crate) fn new(call: &Call<'a>, named: Named<'a>) -> Self {
+        let Call { rules, tool, .. } = *call;
+        Self { rules, tool, named, step: None, facts: Vec::with_capacity(8), work_left: MAX_WORK, rows_left: MAX_ROWS }
+    }
+
+    pub(crate) fn plan(mut self, plan: &Plan) -> Result<Inspection, Rejection> {
+        let mut steps = Vec::with_capacity(plan.steps.len());
+        for (index, step) in plan.steps.iter().enumerate() {
+            self.step = Some(index + 1);
+            let report = self.call(Frame::top(step.to, true), &step.data, step.value);
+            steps.push(report.map_err(|rejection| rejection.at(self.step))?);
+        }
+        for recipient in &plan.pays {
+            self.pay(*recipient, false, || "the plan's statement of whom it pays".to_owned())?;
+        }
+        if !plan.pays.is_empty() {
+            self.unchecked("who is paid is partly the plugin's word".to_owned());
+        }
+        self.finish(steps, Some(plan))
+    }
+
+    pub(crate) fn message(mut self, message: &TypedMessage) -> Result<Inspection, Rejection> {
+        let (rules, to, kind) = (self.rules, message.verifying_contract, message.primary_type);
+        let contracts = self.contracts_at(to);
+        let declarations = rules.typed_data.iter().filter(|declared| declared.primary_type == kind);
+        let candidates = declarations.filter_map(|declared| {
+            contracts.iter().find(|(contract, _)| contract.id == declared.contract).map(|(_, label)| (declared, label))
+        });
+        let outcome = self.first_to_pass(candidates, |walk, (declared, label)| {
+            let function = signed_message(declared, message.fields.clone(), &rules.ids)
+                .map_err(|problem| Rejection::body(format!("`{kind}` does not fit its declaration: {problem}")))?;
+            let mut report = step_report(to, label, kind, U256::ZERO);
+            walk.arguments(Frame::top(to, false), &function, &message.values, &mut report)?;
+            if matches!(function.meaning, Meaning::Call) {
+                walk.facts.push(Fact::Unvalued("a signed message that is neither a permit nor a transfer"));
+            }
+            Ok(report)
+        });
+        let report = outcome.unwrap_or_else(|| {
+            let line = format!(r#"`{{"primary_type": "{kind}", "contract": "<id>"}}` in `permissions.typed_data`"#);
+            Err(Rejection::target(format!("`{kind}` is not a declared message of {to}")).allow_with(line))
+        })?;
+        self.finish(vec![report], None)
+    }
+
+    fn finish(mut self, steps: Vec<StepReport>, plan: Option<&Plan>) -> Result<Inspection, Rejection> {
+        let tally = Tally::of(std::mem::take(&mut self.facts));
+        tally.check_left_open(self.tool.open_approvals)?;
+        Ok(tally.inspection(self.named.chain_id, self.named.sender, steps, plan, &|address| self.name(address)))
+    }
+
+    /// The first candidate's success, else the first refusal; None without candidates.
+    fn first_to_pass<T>(
+        &mut self,
+        candidates: impl Iterator<Item = T>,
+        mut attempt: impl FnMut(&mut Self, T) -> Result<StepReport, Rejection>,
+    ) -> Option<Result<StepReport, Rejection>> {
+        let (known, mut refusal) = (self.facts.len(), None);
+        for candidate in candidates {
+            match attempt(self, candidate) {
+                Ok(report) => return Some(Ok(report)),
+                Err(rejection) => refusal = refusal.or(Some(rejection)),
+            }
+            self.facts.truncate(known);
+        }
+        refusal.map(Err)
+    }
+
+    /// The contracts that an address is declared or named as, each with its label.
+    fn contracts_at(&self, address: Address) -> Vec<(&'a Contract, Label<'a>)> {
+        let rules = self.rules;
+        let declared = rules.places(self.named.chain_id, address).map(|place| (place.contract, Some(&place.label)));
+        let named = self.named.targets(address).map(|contract| (contract, None));
+        let labelled = |(index, label): (usize, Option<&'a String>)| {
+            let contract: &Contract = rules.contracts.get(index)?;
+            Some((contract, label.map_or(Label::Named(&contract.label), |label| Label::Declared(label))))
+        };
+        declared.chain(named).filter_map(labelled).collect()
+    }
+
+    fn is_declared(&self, address: Address, is: impl Fn(&Contract) -> bool) -> bool {
+        let mut places = self.rules.places(self.named.chain_id, address);
+        places.any(|place| self.rules.contracts.get(place.contract).is_some_and(&is))
+    }
+
+    /// An address as a review shows it.
+    fn name(&self, address: Address) -> String {
+        name(self.rules.places(self.named.chain_id, address).next().map_or("", |place| &place.label), address)
+    }
+
+    fn unchecked(&mut self, what: String) {
+        self.facts.push(Fact::Unchecked(what));
+    }
+
+    /// The rule on who is paid. `plain` is for a transfer whose token and amount were decoded.
+    fn pay(&mut self, to: Address, plain: bool, place: impl FnOnce() -> String) -> Result<(), Rejection> {
+        if !self.named.may_be_paid(to) {
+            let message = format!("{to}, in {}, is neither the sender nor a recipient that the caller named", place());
+            return Err(Rejection::who_is_paid(message).allow_with(NAME_A_RECIPIENT));
+        }
+        self.facts.push(Fact::Paid { to, plain });
+        Ok(())
+    }
+}
+
+const NAME_A_RECIPIENT: &str = r#"`"recipients": ["<argument>"]` in the tool's roles"#;
+
+#[derive(Clone, Copy)]
+enum Label<'a> {
+    Declared(&'a str),
+    /// Only the caller says that the address is such a contract.
+    Named(&'a str),
+}
+
+fn step_report(to: Address, label: &Label, function: &str, value: U256) -> StepReport {
+    let label = match label {
+        Label::Declared(label) => (*label).to_owned(),
+        Label::Named(label) => format!("{label} (named)"),
+    };
+    let (function, value) = (function.to_owned(), value.to_string());
+    StepReport { to, label, function, value, arguments: Vec::new(), inner: Vec::new() }
+}
