@@ -10,6 +10,8 @@ pub(crate) mod route;
 mod sell;
 mod slippage;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod trade;
 
 use plansmith_sdk::prelude::*;

@@ -92,3 +92,45 @@ fn jurisdiction(chain_id: ChainId, transfers: &[Transfer]) -> Result<Option<Juri
     let tokens: Vec<_> = transfers.iter().filter_map(labelled).collect();
     Ok((!tokens.is_empty()).then(|| policy.label(tokens)))
 }
+
+#[cfg(test)]
+mod tests {
+    use plansmith_sdk::testing;
+
+    use super::*;
+
+    const SENDER: Address = address!("0x1111111111111111111111111111111111111111");
+    const NFT: Address = address!("0x2222222222222222222222222222222222222222");
+
+    fn send(transfers: Vec<Value>) -> Result<Value> {
+        let arguments = json!({ "chain_id": "4663", "sender": SENDER, "transfers": transfers });
+        testing::call(crate::define, "prepare_transfers", &arguments)
+    }
+
+    #[test]
+    fn the_largest_batch_states_one_total_for_each_token() {
+        let mut transfers = vec![json!({ "kind": "native", "recipient": SENDER, "amount": "2" }); 4095];
+        transfers.push(json!({ "kind": "erc1155", "token": NFT, "recipient": SENDER, "token_id": "0", "amount": "3" }));
+        let result = send(transfers).unwrap();
+        assert_eq!(result["details"]["total_native_value"], "8190");
+        assert_eq!(result.get("jurisdiction"), None);
+        let plan = &testing::plans()[0];
+        let stated: Vec<_> = plan.spends.iter().map(|outflow| outflow.amount.as_deref()).collect();
+        assert_eq!((plan.steps.len(), stated), (4096, vec![Some("8190"), None]));
+    }
+
+    #[test]
+    fn a_total_beyond_256_bits_does_not_wrap() {
+        let result =
+            send(vec![json!({ "kind": "native", "recipient": SENDER, "amount": Uint(U256::MAX) }); 2]).unwrap();
+        assert_eq!(result["details"]["total_native_value"], (U512::from(U256::MAX) << 1u8).to_string());
+        assert_eq!(testing::plans()[0].spends[0].amount, None);
+    }
+
+    #[test]
+    fn a_refusal_names_the_transfer() {
+        let native = json!({ "kind": "native", "recipient": SENDER, "amount": "1" });
+        let error = send(vec![native, json!({ "kind": "erc721", "token": NFT, "recipient": SENDER })]).unwrap_err();
+        assert!(error.message.starts_with("transfers[1]: erc721"), "{error}");
+    }
+}
