@@ -19,8 +19,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         for (name, generation, address) in contracts_of(chain) {
             let variant = if generation == "V2" { format!("V2{name}") } else { name.to_owned() };
             let scripts = texts(&catalog["deployment_scripts"][address]);
+            let source = address_source(&catalog, chain, generation, address);
             deployments.push(format!(
-                "Deployment {{ name: Name::{variant}, address: address!({address:?}), scripts: &{scripts:?} }}"
+                "Deployment {{ name: Name::{variant}, address: address!({address:?}), address_source: {source:?}, \
+                 scripts: &{scripts:?} }}"
             ));
             kinds.entry(variant).or_insert_with(|| kind(&catalog, name, generation));
         }
@@ -32,7 +34,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         chains.insert(id.parse::<u64>()?, entry);
     }
 
-    let source = |name: &str| catalog["sources"][name].as_str().unwrap_or_default();
     let code = format!(
         "#[derive(Clone, Copy, Debug, PartialEq, Eq)]\n#[allow(clippy::upper_case_acronyms)]\n\
          pub(crate) enum Name {{ {} }}\n\
@@ -44,7 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         kinds.into_values().collect::<Vec<_>>().join(",\n"),
         chains.into_values().collect::<Vec<_>>().join(",\n"),
         catalog["provenance"].to_string(),
-        source("signatures"),
+        catalog["sources"]["signatures"].as_str().unwrap_or_default(),
     );
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("contracts.rs"), code)?)
 }
@@ -55,6 +56,14 @@ fn contracts_of(chain: &Value) -> Vec<(&str, &'static str, &str)> {
         .flat_map(|(name, addresses)| texts(addresses).into_iter().map(move |address| (name, "V3", address)));
     let old = members(&chain["v2"]).filter_map(|(name, address)| Some((name, "V2", address.as_str()?)));
     current.chain(old).collect()
+}
+
+fn address_source<'a>(catalog: &'a Value, chain: &Value, generation: &str, address: &str) -> &'a str {
+    if texts(&chain["broadcast"]).contains(&address) {
+        return "foundry_broadcast";
+    }
+    let default = if generation == "V2" { "v2_documentation" } else { "release_table" };
+    catalog["address_sources"][address].as_str().unwrap_or(default)
 }
 
 fn kind(catalog: &Value, name: &str, generation: &str) -> String {

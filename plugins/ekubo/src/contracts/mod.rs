@@ -1,12 +1,15 @@
 //! The table of deployments, and the resources that publish it.
 
+mod abi;
 mod known;
+mod resources;
 mod table;
 
 use plansmith_sdk::prelude::*;
 
 pub(crate) use known::*;
-pub(crate) use table::{Generation, Name, multicall3, multicall3_deployments};
+pub(crate) use resources::{complete, read, resources};
+pub(crate) use table::{Generation, Name, is_listed, multicall3, multicall3_deployments};
 
 const DIRECTORY_URI: &str = "ekubo://contracts/evm";
 
@@ -15,7 +18,13 @@ pub(crate) fn resource_uri(chain_id: ChainId, address: Address) -> String {
     format!("{DIRECTORY_URI}/{chain_id}/{address}")
 }
 
-/// Adds the resources that both protocols list.
-pub(crate) fn resources(protocol: Protocol) -> Protocol {
-    protocol
+/// How a result names a contract.
+pub(crate) fn mention(chain_id: ChainId, name: Name, address: Address) -> Value {
+    json!({ "address": address, "contract": name.label(), "resource_uri": resource_uri(chain_id, address) })
+}
+
+/// How a result names the function that a wallet is to read.
+pub(crate) fn read_target(chain_id: ChainId, name: Name, address: Address, function: &str) -> Value {
+    let uri = resource_uri(chain_id, address);
+    json!({ "address": address, "name": name.label(), "function_name": function, "resource_uri": uri })
 }

@@ -22,6 +22,8 @@ pub(super) struct Chain {
 pub(super) struct Deployment {
     pub(super) name: Name,
     pub(super) address: Address,
+    /// What shows that it is deployed on this chain.
+    pub(super) address_source: &'static str,
     pub(super) scripts: &'static [&'static str],
 }
 
@@ -90,6 +92,11 @@ impl Name {
 
 pub(super) fn chain(chain_id: ChainId) -> Option<&'static Chain> {
     CHAINS.iter().find(|chain| chain.id == chain_id.0)
+}
+
+/// Whether any of Ekubo's contracts is at `address` on that chain.
+pub(crate) fn is_listed(chain_id: ChainId, address: Address) -> bool {
+    chain(chain_id).is_some_and(|chain| chain.deployments.iter().any(|deployment| deployment.address == address))
 }
 
 /// Multicall3 on a chain. There is one on every chain of the table, and none is known elsewhere.

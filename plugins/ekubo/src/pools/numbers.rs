@@ -100,6 +100,15 @@ impl ApiNumber {
         value.as_str().map_or_else(|| value.as_u64().map(U256::from), parse).map(Self)
     }
 
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        parse(text).map(Self)
+    }
+
+    /// As an address: EIP-55, or plain hex if it is too wide for that.
+    pub(crate) fn address_text(self) -> String {
+        self.address().map_or_else(|| format!("{:#x}", self.0), |address| address.to_string())
+    }
+
     /// `None` if it is wider than 20 bytes, as on Starknet.
     pub(crate) fn address(self) -> Option<Address> {
         narrow(self.0)

@@ -1,0 +1,48 @@
+//! Liquidity positions: reading them, and preparing what their owners do with them.
+
+mod abi;
+mod deposit;
+mod detail;
+mod index;
+mod initialize;
+mod list;
+mod manager;
+mod owned;
+mod state;
+#[cfg(test)]
+mod tests;
+mod withdraw;
+
+use plansmith_sdk::prelude::*;
+
+pub(crate) use manager::Manager;
+
+use crate::protocols::ADVANCED;
+
+pub(crate) const WORKFLOW_URI: &str = "ekubo://docs/lp-position-workflow";
+
+pub(crate) fn define(plugin: &mut Plugin) {
+    plugin.permissions(abi::declare);
+    plugin.tool("get_positions_by_owner", list::list, |tool| {
+        tool.title("List LP positions").returns("current_state_reads", json!({ "type": "array" })).cost(1)
+    });
+    plugin.tool("get_position", detail::get, |tool| {
+        tool.title("Get an LP position").returns("current_state_query", json!({ "type": "object" })).cost(3)
+    });
+    plugin.tool("prepare_lp_position_deposit", deposit::prepare, |tool| {
+        // With `pool_id` alone, the tokens come from the key that hashes to it.
+        tool.title("Prepare an LP deposit").prepares().tokens(["pool_key.token0", "pool_key.token1"]).derived_tokens()
+    });
+    plugin.tool("prepare_lp_position_earnings_claim", owned::claim, |tool| {
+        tool.title("Prepare an LP earnings claim").prepares().recipients(["recipient"])
+    });
+    plugin.tool("prepare_lp_position_withdraw", withdraw::prepare, |tool| {
+        tool.title("Prepare LP withdrawals").prepares().recipients(["recipient", "withdrawals[].recipient"])
+    });
+    plugin.tool("prepare_lp_position_transfer", owned::transfer, |tool| {
+        tool.title("Prepare an LP position transfer").prepares().recipients(["recipient"])
+    });
+    plugin.tool("prepare_pool_initialization", initialize::prepare, |tool| {
+        tool.protocol(ADVANCED).title("Prepare a new pool").prepares()
+    });
+}
