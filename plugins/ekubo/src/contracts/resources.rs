@@ -169,7 +169,8 @@ fn vetoken_safety(signatures: &[&str]) -> Value {
             "cancelOwnershipHandover", "transferFrom", "safeTransferFrom", "approve", "setApprovalForAll", "burn",
         ],
         "claim_current_pool_fees_before": clears_vote.collect::<Vec<_>>(),
-        "fee_preserving_compound_functions": starting_with(&["claimPoolFeesAndExtendStake", "claimPoolFeesAndMergeStakes"]),
+        "fee_preserving_compound_functions":
+            starting_with(&["claimPoolFeesAndExtendStake", "claimPoolFeesAndMergeStakes"]),
         "notes": [
             "Each function in claim_current_pool_fees_before clears the vote, and unclaimed voter fees go with it.",
             "burn leaves the NFT's stake locked for good.",

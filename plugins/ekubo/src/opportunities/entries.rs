@@ -105,6 +105,9 @@ fn next_step(ListedPool { chain_id, core, key, .. }: ListedPool) -> Value {
     });
     json!({
         "inspect": { "tool": "get_pool", "arguments": pool },
-        "prepare_deposit": { "tool": "prepare_lp_position_deposit", "arguments_template": joined(choices, pool.clone()) },
+        "prepare_deposit": {
+            "tool": "prepare_lp_position_deposit",
+            "arguments_template": joined(choices, pool.clone()),
+        },
     })
 }

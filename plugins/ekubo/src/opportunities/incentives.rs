@@ -153,7 +153,7 @@ pub(super) fn entry(campaigned: &CampaignedPair, projection: &Projection, prices
 
     let [token0, token1] = pair.tokens.map(ApiNumber::address_text);
     let next_step = if chain_id == STARKNET {
-        json!({ "tool": null, "execution_support": "discovery_only", "reason": "This server prepares no Starknet calls." })
+        json!({ "tool": null, "execution_support": "discovery_only", "reason": "No tool prepares Starknet calls." })
     } else {
         let arguments = json!({ "chain_id": chain_id, "token_a": token0, "token_b": token1, "min_tvl_usd": 0 });
         json!({ "tool": "get_position_pool_candidates", "arguments": arguments })

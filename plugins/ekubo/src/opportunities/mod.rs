@@ -140,8 +140,8 @@ fn rank(arguments: Arguments) -> Result<Value> {
         "local_read_requirement": requirement,
         "ve33_projection_input": state.map(EmissionState::echo),
         "methodology": {
-            "denominator": "USD TVL on chain 4663 and for stableswap and full-range pools; otherwise USD depth near the \
-                price. A side with no price counts as 0, and apr_complete is then false.",
+            "denominator": "USD TVL on chain 4663 and for stableswap and full-range pools; otherwise USD depth near \
+                the price. A side with no price counts as 0, and apr_complete is then false.",
             "boosted_fees": "24-hour fees * 365 / denominator",
             "ve33_emissions": "a day's STONX at the current rate * the pool's share of votes * 365 / denominator",
             "incentive": "each live campaign's daily reward * 365 / its eligible depth (TVL on 4663), plus the pair's \

@@ -139,13 +139,15 @@ impl Config {
             });
         }
         let curve = self.curve();
+        let pool_type =
+            if curve == Curve::FULL_RANGE { json!("full_range") } else { json!(self.listed_type(generation)) };
         json!({
             "config": self,
             "extension": extension,
             "fee": fee.to_string(),
             "fee_hex": format!("{fee:#018x}"),
             "type_config": format!("{:#010x}", self.type_config()),
-            "pool_type": if curve == Curve::FULL_RANGE { json!("full_range") } else { json!(self.listed_type(generation)) },
+            "pool_type": pool_type,
             "discriminator_bit_set": curve.tick_spacing().is_some(),
             "tick_spacing": curve.tick_spacing(),
             "stableswap_params": curve.stableswap(),

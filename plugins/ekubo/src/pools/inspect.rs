@@ -4,7 +4,7 @@ use plansmith_sdk::prelude::*;
 
 use super::api::{self, joined, passed_on};
 use super::{Config, DecimalOrHex, KeyFields, PoolKey, ShortAddress};
-use super::{SQRT_RATIO_FORMULA, has_sqrt_ratio_codec, price_read, resolve};
+use super::{SQRT_RATIO_FORMULA, price_read, resolve};
 use crate::contracts::{self, Generation, Name};
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,17 +36,15 @@ fn state_query(chain_id: ChainId, generation: Generation, key: PoolKey) -> Resul
         (Generation::V2, _) => return Ok(json!({ "available": false, "reason": "unsupported_core_generation" })),
     };
     let call_id = format!("ekubo-pool-state-{chain_id}-{}", key.id());
-    let mut query = json!({
+    Ok(json!({
         "available": true,
         "chain_id": chain_id,
         "contract": contracts::read_target(chain_id, Name::CoreDataFetcher, lens, "poolState"),
         "block_parameter": "pending",
         "read_calls_reference": price_read(chain_id, lens, call_id, key).issue()?,
-    });
-    if !has_sqrt_ratio_codec() {
-        query["sqrt_ratio_formula"] = SQRT_RATIO_FORMULA.into();
-    }
-    Ok(query)
+        // Stated even with a codec: the wallet's takes 89 bits of mantissa, not 94, so it misreads some prices.
+        "sqrt_ratio_formula": SQRT_RATIO_FORMULA,
+    }))
 }
 
 #[derive(Deserialize)]

@@ -27,7 +27,7 @@ pub(crate) fn define(plugin: &mut Plugin) {
     plugin.permissions(|permissions| {
         permissions.setting(
             price_read::CODEC_SETTING,
-            "The npm registry origin in the wallet's codec allow-list. Never fetched. Unset, price reads name no codec.",
+            "The npm registry origin in the wallet's codec allow-list; never fetched. Unset, reads name no codec.",
         )
     });
     plugin.tool("get_pool", inspect::get_pool, |tool| {

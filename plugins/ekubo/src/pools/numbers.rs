@@ -46,7 +46,8 @@ impl JsonSchema for DecimalOrHex {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "pattern": "^(0|[1-9][0-9]*|0x[0-9a-fA-F]+)$", "description": "Decimal or hex" })
+        let pattern = "^(0|[1-9][0-9]*|0x[0-9a-fA-F]+)$";
+        json_schema!({ "type": "string", "pattern": pattern, "description": "Decimal or hex" })
     }
 }
 

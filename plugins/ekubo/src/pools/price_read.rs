@@ -6,7 +6,7 @@ use super::{PoolKey, sol_with_key};
 
 pub(super) const CODEC_SETTING: &str = "sqrt_ratio_codec_registry";
 
-/// For results whose read has no codec.
+/// Tells a client how to read the compact value.
 pub(crate) const SQRT_RATIO_FORMULA: &str =
     "sqrtRatio is compact: its 64.128 value is (sqrtRatio mod 2^94) << (2 + 32 * (sqrtRatio >> 94)).";
 
@@ -42,7 +42,8 @@ fn codec(registry: &str) -> Value {
                 "registry": registry,
                 "package_url": "pkg:npm/%40ekubo/sdk@0.0.10-alpha.0",
                 "export_name": "floatSqrtRatioToFixed",
-                "integrity": "sha512-1koNXODon0kaQBX5CbYRyfvj5viEBmyxZFlOTWPlK79gItDoIEeJIUYM8IlTu3YTT8m2xb3XcvNXUCEXuCi0rw==",
+                "integrity":
+                    "sha512-1koNXODon0kaQBX5CbYRyfvj5viEBmyxZFlOTWPlK79gItDoIEeJIUYM8IlTu3YTT8m2xb3XcvNXUCEXuCi0rw==",
             }],
         },
     })

@@ -87,8 +87,8 @@ pub(super) fn list_keys(arguments: ListKeys) -> Result<Value> {
             "has_more": page.has_more,
         },
         "onchain_index": index.map(|address| contracts::mention(chain_id, Name::PoolKeyIndex, address)),
-        "coverage": "Ids are hashes, so a new pool can land on a page already read. onchain_index holds only pools that \
-            someone registered.",
+        "coverage": "Ids are hashes, so a new pool can land on a page already read. onchain_index holds only pools \
+            that someone registered.",
         "cache": { "pool_key_seconds": 1800 },
     }))
 }
@@ -152,8 +152,8 @@ pub(super) fn candidates(arguments: Candidates) -> Result<Value> {
         "filters": { "min_tvl_usd": min_tvl_usd, "core_address": core, "extension": extension, "pool_type": pool_type },
         "candidate_count": candidates.len(),
         "candidates": candidates,
-        "selection_guidance": "Weigh volume, fees, TVL and depth together: a higher fee tier can earn less. Only v3 pools \
-            take deposits here.",
+        "selection_guidance": "Weigh volume, fees, TVL and depth together: a higher fee tier can earn less. Only v3 \
+            pools take deposits here.",
         "sources": { "pools": source },
         "cache": { "pair_pools_seconds": 600 },
         "warnings": warnings,

@@ -50,8 +50,8 @@ sol_with_key! {
     }
 
     interface Ve33Positions {
-        function getPositionRewardsAndLiquidity(uint256 id, AbiKey poolKey, int32 tickLower, int32 tickUpper) external view
-            returns (uint128 liquidity, uint128 principal0, uint128 principal1, uint256 rewardAmount);
+        function getPositionRewardsAndLiquidity(uint256 id, AbiKey poolKey, int32 tickLower, int32 tickUpper)
+            external view returns (uint128 liquidity, uint128 principal0, uint128 principal1, uint256 rewardAmount);
         function stakeToken() external view returns (address);
         function claimRewards(uint256 id, AbiKey poolKey, int32 tickLower, int32 tickUpper, address recipient)
             external payable;

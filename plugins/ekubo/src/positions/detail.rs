@@ -62,10 +62,10 @@ pub(super) fn get(Arguments { owner, chain_id, positions_address, token_id }: Ar
         "tokens": tokens,
         "current_state_query": query,
         "interface_parity": {
-            "usd": "Sum amount / 10^decimals * usd_price over both tokens. With a missing or zero price there is no value.",
+            "usd": "Sum amount / 10^decimals * usd_price over both tokens. A missing or zero price gives no value.",
             "apr": "Replay aggregate_call at a start block. Earnings are today's, less those at the start, plus all \
-                collected since, at today's prices. APR = earnings / current principal * 1 year / elapsed time. There is \
-                none if liquidity changed meanwhile.",
+                collected since, at today's prices. APR = earnings / current principal * 1 year / elapsed time. \
+                There is none if liquidity changed meanwhile.",
             "resource_uri": super::WORKFLOW_URI,
         },
         "sources": sources,

@@ -69,8 +69,8 @@ impl Pool {
         if expected == 0 || minimum == 0 {
             let tick = SqrtRatio::from_fixed(self.sqrt_price).map_or(0, SqrtRatio::tick);
             let message = format!(
-                "these maxima give no liquidity at the pool's price (tick {tick}) or within its slippage band. One token \
-                 alone needs a range clear of that band: token0 above it, token1 below it"
+                "these maxima give no liquidity at the pool's price (tick {tick}) or within its slippage band. \
+                 One token alone needs a range clear of that band: token0 above it, token1 below it"
             );
             return Err(Error::new("invalid_liquidity", message));
         }
