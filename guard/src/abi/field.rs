@@ -12,6 +12,7 @@ use crate::error::{ensure, quoted};
 pub(crate) const MAX_DEPTH: usize = 16;
 const MAX_STATIC_BYTES: usize = 1 << 20;
 const MAX_NAME_BYTES: usize = 64;
+const MAX_PATH_BYTES: usize = 200;
 
 /// A type without its array dimensions.
 #[derive(Clone, Debug)]
@@ -84,6 +85,7 @@ pub(crate) struct Field {
 
 impl Field {
     pub(crate) fn new(path: String, base: Base, dims: Vec<Option<usize>>) -> Result<Self, String> {
+        ensure!(path.len() <= MAX_PATH_BYTES, "the path {} is longer than {MAX_PATH_BYTES} bytes", quoted(&path));
         let base_size = match &base {
             Base::Bytes | Base::String => None,
             Base::Tuple(members) => {
@@ -112,6 +114,11 @@ impl Field {
     /// The encoded size under these of its dimensions; None when that is dynamic.
     pub(crate) fn static_size(&self, dims: &[Option<usize>]) -> Option<usize> {
         dims.iter().try_fold(self.base_size?, |size, length| Some(size * (*length)?))
+    }
+
+    /// The most values that one word of it decodes to: itself, and each list around it.
+    pub(crate) fn depth(&self) -> usize {
+        1 + self.dims.len() + self.members().iter().map(Self::depth).max().unwrap_or(0)
     }
 
     pub(crate) fn members(&self) -> &[Field] {

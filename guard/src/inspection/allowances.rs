@@ -33,8 +33,6 @@ pub(crate) struct Grant {
     pub(crate) amount: U256,
     /// The amount is a number of tokens.
     pub(crate) counted: bool,
-    /// The manifest or the operator lists the spender.
-    pub(crate) declared: bool,
 }
 
 #[derive(Default)]

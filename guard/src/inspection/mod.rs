@@ -97,7 +97,7 @@ impl Inspection {
             return breach("recipient_not_pinned", pinned(format!("pays {recipient}")));
         }
         self.only_named.map_or(Ok(()), |contract| {
-            let rest = format!("gives an approval or value to {contract}, which the operator has not listed");
+            let rest = format!("trusts {contract} with funds, which the operator has not listed");
             breach("contract_not_declared", pinned(rest))
         })
     }

@@ -31,7 +31,6 @@ pub(crate) enum Fact {
     Funded {
         contract: Address,
         wei: U256,
-        declared: bool,
     },
     /// Either of those, as a cap counts it.
     Native {
@@ -39,6 +38,8 @@ pub(crate) enum Fact {
         wei: U256,
         inner: bool,
     },
+    /// A contract that is trusted with funds, and that neither the manifest nor the operator lists.
+    OnlyNamed(Address),
     Unvalued(&'static str),
     Unchecked(String),
 }
@@ -81,10 +82,7 @@ impl Tally {
     fn record(&mut self, fact: Fact) {
         match fact {
             Fact::Action => self.allowances.actions += 1,
-            Fact::Grant(grant) => {
-                self.allowances.record(&grant);
-                self.only_named = self.only_named.or((!grant.declared).then_some(grant.key.spender));
-            }
+            Fact::Grant(grant) => self.allowances.record(&grant),
             Fact::Paid { to, plain } => *self.paid.entry(to).or_insert(true) &= plain,
             Fact::Sent { token, amount: Some(amount) } => add(self.sent.entry(token).or_default(), amount),
             Fact::Sent { token, amount: None } => {
@@ -92,10 +90,8 @@ impl Tally {
                 self.unvalued = Some("the transfer of an NFT, or by transferFrom,");
             }
             Fact::Payment(wei) => add(&mut self.payments, wei),
-            Fact::Funded { contract, wei, declared } => {
-                add(self.funded.entry(contract).or_default(), wei);
-                self.only_named = self.only_named.or((!declared).then_some(contract));
-            }
+            Fact::Funded { contract, wei } => add(self.funded.entry(contract).or_default(), wei),
+            Fact::OnlyNamed(contract) => self.only_named = self.only_named.or(Some(contract)),
             Fact::Native { step, wei, inner } => {
                 add(&mut self.native.entry(step).or_default()[usize::from(inner)], wei)
             }
@@ -146,7 +142,7 @@ impl Tally {
         // Opaque calldata comes first, so that no number of lesser lines pushes it out of a short review.
         let mut unchecked = Vec::from_iter(self.unchecked);
         unchecked.sort_by_key(|line| (!line.starts_with("calldata to "), !line.ends_with("(opaque)")));
-        unchecked.insert(0, "amounts and prices".to_owned());
+        unchecked.insert(0, "amounts, prices and ids".to_owned());
         let report = Report { chain_id, sender, steps, paid: self.paid.into_keys().collect(), notes, unchecked };
         Inspection { report, only_named: self.only_named, outflows, bought: bought.into_iter().collect() }
     }

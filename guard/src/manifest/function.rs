@@ -16,6 +16,8 @@ pub(crate) struct Function {
     pub(crate) inputs: Vec<Field>,
     pub(crate) opaque: bool,
     pub(crate) meaning: Meaning,
+    /// That of its deepest input.
+    pub(crate) depth: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -23,8 +25,11 @@ pub(crate) enum Meaning {
     Call,
     /// `multicall(bytes[])`. Its calls are read even when it is opaque, or a grant could hide among them.
     Multicall,
-    /// A plain transfer, with the position of its amount; None when it may move an NFT.
-    Transfer(Option<usize>),
+    /// A plain transfer, by positions. It has no amount when it may move an NFT.
+    Transfer {
+        to: usize,
+        amount: Option<usize>,
+    },
     Grant(GrantRule),
 }
 
@@ -82,7 +87,8 @@ impl Function {
     }
 
     pub(super) fn new(name: &str, inputs: Vec<Field>) -> Self {
-        Self { name: name.to_owned(), inputs, opaque: false, meaning: Meaning::Call }
+        let depth = inputs.iter().map(Field::depth).max().unwrap_or(0);
+        Self { name: name.to_owned(), inputs, opaque: false, meaning: Meaning::Call, depth }
     }
 
     pub(super) fn signature(&self) -> String {

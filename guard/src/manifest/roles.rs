@@ -18,6 +18,11 @@ pub(super) fn check(tool: &Tool, ids: &Ids) -> Result<(), String> {
     for path in paths {
         ensure!(schema_at(&tool.input_schema, path).is_some(), "the role {} is not in its input_schema", quoted(path));
     }
+    // A wallet's account runs any batch that it sends to itself.
+    ensure!(
+        roles.targets.iter().all(|target| Some(&target.path) != roles.sender.as_ref()),
+        "its sender is also a target"
+    );
     roles.targets.iter().try_for_each(|target| find(ids, &target.contract).map(drop))
 }
 

@@ -165,7 +165,7 @@ fn transfer(function: &mut Function, to: usize, amount: Option<usize>) -> Result
     if !matches!(recipient.treat, Treat::Allowed(_) | Treat::AllowedContract(_)) {
         recipient.treat = Treat::Checked;
     }
-    function.meaning = Meaning::Transfer(amount);
+    function.meaning = Meaning::Transfer { to, amount };
     Ok(())
 }
 

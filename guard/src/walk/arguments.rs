@@ -42,7 +42,7 @@ impl Walk<'_> {
         let scope = Scope { frame, function, fields: &function.inputs, values };
         match &function.meaning {
             Meaning::Grant(rule) => self.grants(frame, function, rule, values)?,
-            Meaning::Transfer(amount) => {
+            Meaning::Transfer { amount, .. } => {
                 let amount = amount.and_then(|position| scope.word(position)).map(|word| U256::from_be_bytes(word.0));
                 self.facts.push(Fact::Sent { token: frame.to, amount });
             }
@@ -93,7 +93,14 @@ impl Walk<'_> {
     }
 
     fn address(&mut self, scope: Scope, field: &Field, address: Address) -> Result<(), Rejection> {
-        let is_transfer = matches!(scope.function.meaning, Meaning::Transfer(_));
+        let is_transfer = match scope.function.meaning {
+            Meaning::Transfer { to, .. } if scope.fields.get(to).is_some_and(|to| to.path == field.path) => true,
+            // The sender gives here, and is not paid.
+            Meaning::Transfer { .. } if address == self.named.sender => return Ok(()),
+            _ => false,
+        };
+        // That a forwarder makes just this transfer is the manifest's word.
+        let plain = is_transfer && !scope.frame.forwarded;
         let is_constant = match &field.treat {
             Treat::Elsewhere => return Ok(()),
             Treat::Sender if address == self.named.sender => return Ok(()),
@@ -111,14 +118,14 @@ impl Walk<'_> {
             _ => false,
         };
         if !is_constant {
-            return self.pay(address, is_transfer, || format!("`{}`", scope.place(field))).map_err(|rejection| {
+            return self.pay(address, plain, || format!("`{}`", scope.place(field))).map_err(|rejection| {
                 let mark = scope.mark(field, "not_paid");
                 let role = rejection.allow_with.clone().unwrap_or_default();
                 if is_transfer { rejection } else { rejection.allow_with(format!("{role}, or {mark}")) }
             });
         }
         if is_transfer {
-            self.facts.push(Fact::Paid { to: address, plain: true });
+            self.facts.push(Fact::Paid { to: address, plain });
         } else if !address.is_zero() {
             self.unchecked(format!("{} is {}, as the manifest allows", scope.place(field), self.name(address)));
         }

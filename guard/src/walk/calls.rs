@@ -10,8 +10,6 @@ use crate::{Rejection, Rules, StepReport};
 
 /// Calls inside calls.
 const MAX_NESTING: usize = 4;
-/// What a call costs besides its words, which also bounds the number of calls.
-const WORK_PER_CALL: usize = 32;
 
 /// One way to read a call.
 #[derive(Clone, Copy)]
@@ -36,19 +34,11 @@ impl<'a> Walk<'a> {
         let outcome = self.first_to_pass(readings.into_iter(), |walk, reading| walk.read(frame, reading, data, value));
         let report = outcome.unwrap_or_else(|| self.undeclared(frame, &contracts, selector, data, value))?;
         if !value.is_zero() {
-            let declared = self.is_declared(frame.to, |_| true);
-            self.facts.push(Fact::Funded { contract: frame.to, wei: value, declared });
+            self.trust(frame.to);
+            self.facts.push(Fact::Funded { contract: frame.to, wei: value });
             self.facts.push(Fact::Native { step: self.step, wei: value, inner: frame.depth > 0 });
         }
         Ok(report)
-    }
-
-    fn charge(&mut self, bytes: usize) -> Result<(), Rejection> {
-        self.work_left = self.work_left.saturating_sub(WORK_PER_CALL + bytes / 32);
-        if self.work_left == 0 {
-            return Err(Rejection::body("it has too many inner calls to check"));
-        }
-        Ok(())
     }
 
     fn payment(&mut self, frame: Frame, wei: U256) -> Result<StepReport, Rejection> {
@@ -58,13 +48,13 @@ impl<'a> Walk<'a> {
             return Err(Rejection::target(message).allow_with(NAME_A_RECIPIENT));
         }
         let native = Fact::Native { step: self.step, wei, inner: frame.depth > 0 };
-        self.facts.extend([Fact::Paid { to, plain: true }, Fact::Payment(wei), native, Fact::Action]);
+        self.facts.extend([Fact::Paid { to, plain: !frame.forwarded }, Fact::Payment(wei), native, Fact::Action]);
         let label = if to == self.named.sender { "sender" } else { "recipient" };
         Ok(step_report(to, &Label::Declared(label), "(native transfer)", wei))
     }
 
     fn read(&mut self, frame: Frame, reading: Reading, data: &[u8], value: U256) -> Result<StepReport, Rejection> {
-        self.charge(data.len())?;
+        self.charge(data.len() / 32 * reading.function.map_or(0, |function| function.depth))?;
         let name = reading.function.map_or("(opaque)", |function| &function.name);
         let mut report = step_report(frame.to, &reading.label, name, value);
         let decoded =

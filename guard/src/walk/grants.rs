@@ -25,6 +25,7 @@ impl Walk<'_> {
             return Err(Rejection::grants(format!("the lists of `{}` are empty or differ in length", function.name)));
         }
         for row in 0..count {
+            self.charge(0)?;
             let [spender, amount, token] = columns.each_ref().map(|column| {
                 column.as_ref().and_then(|(repeats, words)| words.get(if *repeats { row } else { 0 }).copied())
             });
@@ -39,13 +40,18 @@ impl Walk<'_> {
             if !amount.is_zero() {
                 self.check_token(rule, key.token)?;
                 self.check_spender(key.spender)?;
-            } else if !self.may_spend(key.spender) {
+                self.trust(key.spender);
+            } else if frame.by_sender && frame.depth > 0 {
+                // A token with a fallback function accepts a multicall and runs none of it.
+                self.unchecked(format!("that {} has a multicall, which closes an approval", self.name(frame.to)));
+            }
+            if amount.is_zero() && !self.may_spend(key.spender) {
                 // ERC-721 reads the same call as an approval of token 0, and an own grant is the manifest's word.
                 self.unchecked(format!("that {} of 0 gives {} nothing", function.name, self.name(key.spender)));
             }
-            let declared = amount.is_zero() || self.is_declared(key.spender, |_| true);
+
             let (step, effect, counted) = (self.step, rule.effect, rule.counted);
-            self.facts.push(Fact::Grant(Grant { key, step, effect, amount, counted, declared }));
+            self.facts.push(Fact::Grant(Grant { key, step, effect, amount, counted }));
         }
         Ok(())
     }

@@ -16,8 +16,10 @@ use crate::named::Named;
 use crate::wallet::TypedMessage;
 use crate::{Call, Inspection, Plan, Rejection, Rules, StepReport};
 
-/// Words of calldata that one artifact may have decoded, counting inner calls and second tries.
+/// Values that one artifact may have decoded, counting inner calls and second tries.
 const MAX_WORK: usize = 1 << 21;
+/// What a call or a grant costs besides its values, which bounds their number too.
+const WORK_PER_CALL: usize = 32;
 /// Arguments listed in one report.
 const MAX_ROWS: usize = 1 << 15;
 
@@ -63,6 +65,10 @@ impl<'a> Walk<'a> {
             self.step = Some(index + 1);
             let report = self.call(Frame::top(step.to, true), &step.data, step.value);
             steps.push(report.map_err(|rejection| rejection.at(self.step))?);
+            if step.to == plan.sender && !step.data.is_empty() {
+                self.unchecked("calldata to the sender's own account, which may run anything".to_owned());
+                self.facts.extend([Fact::OnlyNamed(step.to), Fact::Unvalued("a call to the sender's own account")]);
+            }
         }
         for recipient in &plan.pays {
             self.pay(*recipient, false, || "the plan's statement of whom it pays".to_owned())?;
@@ -140,6 +146,21 @@ impl<'a> Walk<'a> {
     /// An address as a review shows it.
     fn name(&self, address: Address) -> String {
         name(self.rules.places(self.named.chain_id, address).next().map_or("", |place| &place.label), address)
+    }
+
+    fn charge(&mut self, values: usize) -> Result<(), Rejection> {
+        self.work_left = self.work_left.saturating_sub(WORK_PER_CALL + values);
+        if self.work_left == 0 {
+            return Err(Rejection::body("it has too many inner calls or values to check"));
+        }
+        Ok(())
+    }
+
+    /// Notes, for a pin, an approval or value that goes to a contract on the caller's word alone.
+    fn trust(&mut self, contract: Address) {
+        if !self.is_declared(contract, |_| true) {
+            self.facts.push(Fact::OnlyNamed(contract));
+        }
     }
 
     fn unchecked(&mut self, what: String) {
