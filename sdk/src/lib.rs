@@ -16,6 +16,7 @@ mod error;
 mod guest;
 mod host;
 pub mod http;
+pub mod jurisdiction;
 mod plugin;
 pub mod state;
 #[cfg(not(target_arch = "wasm32"))]

@@ -1,4 +1,4 @@
-use plansmith_sdk::testing;
+use crate::testing;
 
 use super::*;
 

@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use plansmith_sdk::prelude::*;
-use plansmith_sdk::{Token, setting};
+use crate::prelude::*;
+use crate::{Token, setting};
 
 use super::{POLICY_SETTING, built_in, file};
 
+/// What a policy says of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Class {
+pub enum Class {
+    /// A Robinhood Stock Token.
     #[serde(rename = "rhj_stock_token")]
     StockToken,
     /// Checked not to be a Stock Token.
@@ -72,7 +74,8 @@ pub(super) enum Members {
     ByChain(BTreeMap<ChainId, Entries>),
 }
 
-pub(crate) struct Policy {
+/// The classes of tokens, and the countries that restrict them.
+pub struct Policy {
     pub(super) version: String,
     /// SHA-256 of the file that it came from.
     pub(super) digest: String,
@@ -83,14 +86,15 @@ pub(crate) struct Policy {
 
 impl Policy {
     /// The operator's policy, or the built-in one. A malformed file is an error: falling back would hide new members.
-    pub(crate) fn load() -> Result<Self> {
+    pub fn load() -> Result<Self> {
         let Some(text) = setting(POLICY_SETTING) else { return Ok(built_in::policy()) };
         file::parse(&text).map_err(|cause| {
             Error::new("invalid_setting", format!("the operator must mend the setting {POLICY_SETTING}: {cause}"))
         })
     }
 
-    pub(crate) fn classify(&self, token: Token) -> Class {
+    /// By chain and address, never by symbol.
+    pub fn classify(&self, token: Token) -> Class {
         match &self.members {
             Members::BuiltIn if token.chain_id == built_in::CHAIN => {
                 built_in::entry(token.address).map_or(Class::Unknown, |(class, _)| class)

@@ -8,39 +8,43 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use plansmith_sdk::Token;
-use plansmith_sdk::prelude::*;
+use crate::Token;
+use crate::prelude::*;
 
-pub(crate) use policy::{Class, Policy};
+pub use policy::{Class, Policy};
 use policy::{Country, Provenance};
 
 /// The member of a plan's `extensions` that repeats the result's `jurisdiction`.
-pub(crate) const EXTENSION: &str = "ekubo.jurisdiction";
+pub const EXTENSION: &str = "ekubo.jurisdiction";
 
 const POLICY_SETTING: &str = "jurisdiction_policy";
 
-pub(crate) fn define(plugin: &mut Plugin) {
+/// Declares the setting through which an operator replaces the built-in policy.
+pub fn define(plugin: &mut Plugin) {
     plugin.permissions(|permissions| {
         permissions
             .setting(POLICY_SETTING, "The text of a token jurisdiction policy file, in place of the built-in one.")
     });
 }
 
-/// `Sell` when the user gives the asset up.
+/// Which way an asset moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Side {
+pub enum Side {
+    /// The user gains it.
     Buy,
+    /// The user gives it up.
     Sell,
 }
 
 /// A result's `jurisdiction`. An empty list means that the policy lists nothing, and null that it has no answer.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Jurisdiction {
+pub struct Jurisdiction {
     policy_version: String,
     policy_digest: String,
     coverage: &'static str,
-    pub(crate) execution_hold: bool,
+    /// Whether an asset is unclassified, so that nothing may be executed.
+    pub execution_hold: bool,
     restricted_jurisdictions: Option<BTreeSet<Country>>,
     #[serde(rename = "jurisdiction_names")]
     names: BTreeMap<Country, String>,
@@ -63,22 +67,24 @@ struct Asset {
 
 impl Jurisdiction {
     /// For tokens of one chain, in order. It fails only when the operator's policy file is malformed.
-    pub(crate) fn of(chain_id: ChainId, tokens: impl IntoIterator<Item = (Address, Side)>) -> Result<Self> {
+    pub fn of(chain_id: ChainId, tokens: impl IntoIterator<Item = (Address, Side)>) -> Result<Self> {
         Ok(Policy::load()?.label(tokens.into_iter().map(|(address, side)| (Token { chain_id, address }, side))))
     }
 
-    pub(crate) fn to_json(&self) -> Value {
+    /// For a result, or for a plan's [`EXTENSION`].
+    pub fn to_json(&self) -> Value {
         json!(self)
     }
 }
 
 impl Policy {
-    pub(crate) fn label(&self, tokens: impl IntoIterator<Item = (Token, Side)>) -> Jurisdiction {
+    /// For tokens of any chains, in order.
+    pub fn label(&self, tokens: impl IntoIterator<Item = (Token, Side)>) -> Jurisdiction {
         self.summarise(tokens.into_iter().map(|(token, side)| self.asset(token, side)).collect())
     }
 
     /// One object for several trades. A hold on any of them holds the whole.
-    pub(crate) fn merge<'a>(&self, parts: impl IntoIterator<Item = &'a Jurisdiction>) -> Jurisdiction {
+    pub fn merge<'a>(&self, parts: impl IntoIterator<Item = &'a Jurisdiction>) -> Jurisdiction {
         self.summarise(parts.into_iter().flat_map(|part| part.assets.iter().cloned()).collect())
     }
 

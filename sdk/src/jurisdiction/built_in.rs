@@ -1,7 +1,7 @@
 //! `data/jurisdiction.json` as constants, so that no call parses it. A test holds the two equal.
 
-use plansmith_sdk::alloy_primitives::hex;
-use plansmith_sdk::prelude::*;
+use crate::alloy_primitives::hex;
+use crate::prelude::*;
 
 use super::policy::{Class, Country, Members, Policy, Provenance};
 

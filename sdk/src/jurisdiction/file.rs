@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use plansmith_sdk::alloy_primitives::hex;
-use plansmith_sdk::prelude::*;
+use crate::alloy_primitives::hex;
+use crate::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::policy::{Class, Country, Entries, Members, Policy, Provenance};

@@ -1,0 +1,3 @@
+//! Jurisdiction labels, which other plugins need too.
+
+pub(crate) use plansmith_sdk::jurisdiction::*;
