@@ -1,7 +1,7 @@
 //! The contracts' interfaces, and what the guard lets plans do with them.
 
-use plansmith_sdk::abi_of;
 use plansmith_sdk::erc20::IERC4626;
+use plansmith_sdk::error_abis;
 use plansmith_sdk::manifest::Mark;
 use plansmith_sdk::prelude::*;
 
@@ -23,46 +23,32 @@ sol! {
         uint256 deadline
     );
 
-    // VaultBundlesV1
-    error DeadlinePassed();
-    error PctExceeded();
-    error SlippageExceeded();
-    error AlreadyInitiated();
+    interface IVaultBundles {
+        error DeadlinePassed();
+        error PctExceeded();
+        error SlippageExceeded();
+        error AlreadyInitiated();
+    }
 
-    // Vault V2
-    error CannotReceiveShares();
-    error CannotReceiveAssets();
-    error CannotSendShares();
-    error CannotSendAssets();
-    error AbsoluteCapExceeded();
-    error RelativeCapExceeded();
-    error TransferReverted();
-    error TransferFromReverted();
+    interface IVault {
+        error CannotReceiveShares();
+        error CannotReceiveAssets();
+        error CannotSendShares();
+        error CannotSendAssets();
+        error AbsoluteCapExceeded();
+        error RelativeCapExceeded();
+        error TransferReverted();
+        error TransferFromReverted();
+    }
 }
 
 pub(crate) fn vault_errors() -> Vec<Value> {
-    vec![
-        abi_of::<CannotReceiveShares>(),
-        abi_of::<CannotReceiveAssets>(),
-        abi_of::<CannotSendShares>(),
-        abi_of::<CannotSendAssets>(),
-        abi_of::<AbsoluteCapExceeded>(),
-        abi_of::<RelativeCapExceeded>(),
-        abi_of::<TransferReverted>(),
-        abi_of::<TransferFromReverted>(),
-    ]
+    error_abis(IVault::abi::errors())
 }
 
 /// A deposit passes through both contracts.
 pub(crate) fn deposit_errors() -> Vec<Value> {
-    let mut errors = vault_errors();
-    errors.extend([
-        abi_of::<DeadlinePassed>(),
-        abi_of::<PctExceeded>(),
-        abi_of::<SlippageExceeded>(),
-        abi_of::<AlreadyInitiated>(),
-    ]);
-    errors
+    [vault_errors(), error_abis(IVaultBundles::abi::errors())].concat()
 }
 
 pub(crate) fn declare(permissions: Permissions) -> Permissions {

@@ -1,7 +1,7 @@
 //! Deposits, which go through VaultBundlesV1 because the vault's own `deposit` takes no price bound.
 
-use plansmith_sdk::now;
 use plansmith_sdk::prelude::*;
+use plansmith_sdk::{now, require_future};
 
 use crate::contracts::{TokenPermit, deposit_errors, vaultBundlesV1DepositCall};
 use crate::selection::{Selection, finish};
@@ -39,7 +39,8 @@ pub(crate) fn prepare(args: Deposit) -> Result<Prepared> {
         return Err(Error::new("unsupported_morpho_recipient", message)
             .details(json!({ "sender": sender, "recipient": recipient })));
     }
-    let deadline = future_deadline(deadline)?;
+    let deadline = deadline.unwrap_or_else(|| Uint(U256::from(now() + DEFAULT_LIFETIME_SECONDS)));
+    require_future(deadline)?;
     let (asset, bundles) = (&vault.market.asset, vault.market.vault_bundles_v1);
     let call = vaultBundlesV1DepositCall {
         vault: *vault.address,
@@ -74,16 +75,6 @@ pub(crate) fn prepare(args: Deposit) -> Result<Prepared> {
         .details(judge_ceiling(max_share_price_ray.get(), asset.decimals)))
 }
 
-fn future_deadline(given: Option<Uint>) -> Result<Uint> {
-    let server_time = Uint(U256::from(now()));
-    let deadline = given.unwrap_or(Uint(server_time.get() + U256::from(DEFAULT_LIFETIME_SECONDS)));
-    if deadline <= server_time {
-        return Err(Error::new("expired_deadline", "deadline has passed: give a later Unix time, or leave it out")
-            .details(json!({ "supplied_deadline": deadline, "server_time": server_time })));
-    }
-    Ok(deadline)
-}
-
 /// The price at which one whole share is worth one whole asset.
 fn par(asset_decimals: u8) -> U256 {
     U256::from(10).pow(U256::from(RAY_DECIMALS - SHARE_DECIMALS.saturating_sub(asset_decimals)))
@@ -104,8 +95,6 @@ fn judge_ceiling(ceiling: U256, asset_decimals: u8) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use plansmith_sdk::testing;
-
     use super::*;
 
     #[test]
@@ -120,15 +109,5 @@ mod tests {
         let limit = U256::from(10_u64.pow(17));
         assert_eq!(judge_ceiling(limit, 6), json!({ "max_share_price_looks_unbounded": false }));
         assert!(judge_ceiling(limit + U256::ONE, 6)["max_share_price_warning"].is_string());
-    }
-
-    #[test]
-    fn a_deadline_must_be_after_now() {
-        testing::set_time(1_000);
-        let at = |seconds: u64| Uint(U256::from(seconds));
-        assert_eq!(future_deadline(None), Ok(at(8_200)));
-        assert_eq!(future_deadline(Some(at(1_001))), Ok(at(1_001)));
-        let details = future_deadline(Some(at(1_000))).err().and_then(|error| error.details);
-        assert_eq!(details, Some(json!({ "supplied_deadline": "1000", "server_time": "1000" })));
     }
 }

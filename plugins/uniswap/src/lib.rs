@@ -36,6 +36,7 @@ fn define(plugin: &mut Plugin) {
             )
     });
     plugin.permissions(permissions::declare);
+    plansmith_sdk::jurisdiction::define(plugin);
 
     plugin.tool("decode_uniswap_v4_position_info", position_info::decode, |tool| {
         tool.title("Decode Uniswap V4 position info").local()

@@ -7,6 +7,7 @@ mod v4_actions;
 
 use plansmith_sdk::alloy_primitives::aliases::U48;
 use plansmith_sdk::alloy_primitives::{Bytes, U160};
+use plansmith_sdk::jurisdiction::{self, Jurisdiction};
 use plansmith_sdk::now;
 use plansmith_sdk::prelude::*;
 
@@ -69,6 +70,12 @@ impl Context {
             }
         }
         (plan, value)
+    }
+
+    /// The result field that labels a deposit's tokens. A position can end up holding either, so both are bought.
+    fn jurisdiction(self, pair: Pair) -> Result<Value> {
+        let tokens = pair.tokens().map(|token| (token, jurisdiction::Side::Buy));
+        Ok(json!({ "jurisdiction": Jurisdiction::of(self.chain.chain_id, tokens)? }))
     }
 
     /// The details of every V2 and V3 plan.

@@ -37,7 +37,9 @@ pub(crate) fn add(args: Add) -> Result<Prepared> {
     };
     let (plan, value) = context.fund(router, pair, amounts, native);
     let plan = plan.step(Step::raw(router, data).value(value));
-    Ok(finish(plan, "uniswap_v2_add_liquidity", &args, [args.deposit.minima.warning()])?.details(context.details()))
+    Ok(finish(plan, "uniswap_v2_add_liquidity", &args, [args.deposit.minima.warning()])?
+        .details(context.details())
+        .with(context.jurisdiction(pair)?))
 }
 
 /// Burn Uniswap V2 pair tokens for both assets, fees included.

@@ -86,7 +86,9 @@ pub(crate) fn add(args: Add) -> Result<Prepared> {
     let (plan, value) = context.fund(manager, pair, args.deposit.amounts()?.0, native);
     let plan = plan.step(Step::call(manager, &multicallCall { data: calls }).value(value));
     let warnings = [position.warning(), args.deposit.minima.warning()];
-    let prepared = finish(plan, "uniswap_v3_add_liquidity", &args, warnings)?.details(context.details());
+    let prepared = finish(plan, "uniswap_v3_add_liquidity", &args, warnings)?
+        .details(context.details())
+        .with(context.jurisdiction(pair)?);
     match position {
         Position::Existing(id) => with_position_reads(prepared, context, id, CHECK_OWNER),
         Position::New { .. } => Ok(prepared),

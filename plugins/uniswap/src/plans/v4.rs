@@ -113,7 +113,8 @@ pub(crate) fn add(args: Add) -> Result<Prepared> {
     let deposit = Step::call(context.chain.v4_position_manager, &multicallCall { data: calls });
     let plan = funded(context, key.pair.tokens().into_iter().zip(maxima), deposit).pays(context.sender).atomic(true);
     Ok(finish(plan, "uniswap_v4_add_liquidity", &args, [position.warning(), args.pool.warning()])?
-        .details(json!({ "hook_data": args.pool.hook_data, "exact_permit2_approval_and_cleanup": true })))
+        .details(json!({ "hook_data": args.pool.hook_data, "exact_permit2_approval_and_cleanup": true }))
+        .with(context.jurisdiction(key.pair)?))
 }
 
 /// `deposit` with its ETH, between the opening and closing of two allowances for each token: one to Permit2, and one
