@@ -94,13 +94,15 @@ impl Allowances {
             // A forwarded call may fail or be another account's, so it replaces nothing.
             allowance.earlier = allowance.earlier.saturating_add(grant.amount);
             allowance.open = allowance.open.saturating_add(grant.amount);
+            // `approveAndCall` runs its spender, which can take all that it had.
+            self.actions += 1;
         } else {
             if allowance.actions != self.actions {
                 allowance.earlier = allowance.earlier.saturating_add(std::mem::take(&mut allowance.peak));
             }
             allowance.peak = allowance.peak.max(grant.amount);
             allowance.actions = self.actions;
-            // Only a zero closes: a small amount over an unlimited one could have been front-run or ignored.
+            // Only a zero is relied on to lower what is left open.
             allowance.open = allowance.open.max(grant.amount);
         }
     }

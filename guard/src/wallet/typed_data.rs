@@ -22,9 +22,9 @@ const DOMAIN_MEMBERS: [(&str, &str); 5] = [
 const MAX_TYPES: usize = 128;
 const MAX_MEMBERS: usize = 128;
 /// Fields once every use of a struct is written out, which can be exponential in the JSON's size.
-const MAX_FIELDS: usize = 1024;
+const MAX_FIELDS: usize = 512;
 /// Structs in a message. Hashing writes a struct's type out anew for each.
-const MAX_STRUCTS: usize = 1024;
+const MAX_STRUCTS: usize = 256;
 
 pub(crate) struct TypedMessage<'a> {
     pub(crate) chain_id: u64,

@@ -1,5 +1,7 @@
 //! The guard through its public API, with inline manifests. Each hostile plan stands beside an honest one.
 
+#![allow(clippy::unwrap_used)]
+
 mod bodies;
 mod grants;
 mod manifests;

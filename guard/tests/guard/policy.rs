@@ -79,6 +79,7 @@ fn what_can_each_be_spent_adds_up() {
     assert_worth(7, &world.passes([give(ROUTER, 7), give(ROUTER, 0), give(ROUTER, 5), swap()]));
     assert_worth(12, &world.passes([give(ROUTER, 5), give(VAULT, 7)]));
     assert_worth(12, &world.passes([give(ROUTER, 5), increase(ROUTER, n(7))]));
+    assert_worth(12, &world.passes([give(ROUTER, 5), increase(ROUTER, n(2)), give(ROUTER, 5)]));
     let sends = [transfer(FRIEND, 3), transfer(FRIEND, 3), paying(1, raw(FRIEND, Vec::new())), give(ROUTER, 5)];
     assert_worth(12, &world.passes(sends));
     assert_worth(12, &world.passes([paying(5, forward([paying(5, swap())])), forward([paying(7, swap())])]));
