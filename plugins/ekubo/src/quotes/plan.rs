@@ -64,7 +64,7 @@ impl Planner<'_> {
             return Some("is an approval");
         }
         if [Some(call.to), spender].into_iter().flatten().any(|used| belongs_to_another(self.source, chain_id, used)) {
-            return Some("uses another provider's contract");
+            return Some("uses a contract that is not the provider's");
         }
         if wrapped_native(chain_id).is_some_and(|wrapper| wrapper.address == call.to) {
             let wraps = [(Address::ZERO, call.to), (call.to, Address::ZERO)].contains(&(token_in, token_out));

@@ -6,6 +6,7 @@ use plansmith_sdk::prelude::*;
 
 use super::providers::Source;
 use super::route::{self, ROUTER};
+use crate::contracts;
 
 /// Each address, with the chains that it is on.
 type Deployments = &'static [(Address, &'static [u64])];
@@ -77,11 +78,10 @@ pub(super) fn declare(permissions: Permissions) -> Permissions {
     ROLES.iter().map(Role::contract).fold(permissions, Permissions::contract)
 }
 
-/// Whether the address is known to be some other provider's.
+/// Whether the plugin knows the address as some other contract than one of this third party's.
 pub(super) fn belongs_to_another(source: Source, chain_id: ChainId, address: Address) -> bool {
-    ROLES
-        .iter()
-        .filter(|role| role.source != source)
-        .flat_map(Role::addresses)
-        .any(|known| known == (chain_id.0, address))
+    let mut other_providers = ROLES.iter().filter(|role| role.source != source).flat_map(Role::addresses);
+    other_providers.any(|known| known == (chain_id.0, address))
+        || contracts::is_listed(chain_id, address)
+        || contracts::multicall3(chain_id) == Some(address)
 }
