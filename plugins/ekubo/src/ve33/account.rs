@@ -47,7 +47,7 @@ impl Account {
     }
 
     pub(super) fn stake_token(&self, given: Address) -> Result<StakeToken> {
-        // Its functions are payable, and anyone can sweep a coin sent to it. Where it has no code, the coin is lost too.
+        // Anyone can sweep a coin sent to its payable functions. On a chain where it has no code, the coin is lost too.
         if self.ve_token == STONX_VE_TOKEN && given != STONX && (self.is_known() || given.is_zero()) {
             return Err(invalid_intent(format!("stake_token must be STONX, {STONX}, for this ve_token")));
         }

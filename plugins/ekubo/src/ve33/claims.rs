@@ -65,6 +65,7 @@ pub(super) fn discover(account: Account, recipient: Address) -> Result<(Prepared
     active.sort_by_key(|(stake, _)| stake.row);
     let claims: Vec<_> = active.iter().map(|(stake, voted)| (stake.id, voted.vote.pool_key)).collect();
     let tokens = FeeTokens::of(account, &claims)?;
+    let state_validation: Value = active.iter().map(|(stake, voted)| validation(account, stake, voted)).collect();
     let prepared = prepare(account, &claims, recipient)?.with(json!({
         "discovery": {
             "source_url": portfolio.source_url,
@@ -73,7 +74,7 @@ pub(super) fn discover(account: Account, recipient: Address) -> Result<(Prepared
             "skipped_unvoted": portfolio.stakes.len() - claims.len(),
             "fee_tokens": tokens.fee_tokens,
             "pre_claim_balance_snapshots": tokens.pre_claim_balance_snapshots,
-            "state_validation": active.iter().map(|(stake, voted)| validation(account, stake, voted)).collect::<Value>(),
+            "state_validation": state_validation,
         },
     }));
     Ok((prepared, tokens))

@@ -147,3 +147,36 @@ pub(super) fn portfolio_validation(portfolio: &Portfolio) -> Result<Value> {
                         calls. If one does not, the index is behind: call get_ve33_allocations again.",
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use plansmith_sdk::testing;
+
+    use super::*;
+    use crate::contracts::{STONX_CHAIN, VE33};
+
+    /// The calldata size of each read for a portfolio of `count` NFTs.
+    fn read_sizes(count: usize) -> Vec<usize> {
+        let stake = |row| Stake {
+            row,
+            id: VeId::new(U256::from(row)).unwrap(),
+            amount: 1,
+            end: 1,
+            voted: None,
+            last_stake_changed_event_id: String::new(),
+            last_transfer_event_id: String::new(),
+        };
+        let account = Account { chain_id: STONX_CHAIN, ve_token: VE33, sender: VE33 };
+        let stakes = (0..count).map(stake).collect();
+        let validation = portfolio_validation(&Portfolio { account, ve33: None, stakes, source_url: String::new() });
+        assert_eq!(validation.unwrap()["calls"].as_array().unwrap().len(), 1 + 4 * count);
+        testing::reads().pop().unwrap().calls.iter().map(|call| call.data.len()).collect()
+    }
+
+    #[test]
+    fn a_portfolio_is_one_read_until_that_would_pass_the_wallets_limit() {
+        assert_eq!(read_sizes(255).len(), 1);
+        let largest = read_sizes(Portfolio::MAX_STAKES);
+        assert!(largest.len() == 2 && largest.iter().all(|&size| size <= 128 * 1024), "{largest:?}");
+    }
+}

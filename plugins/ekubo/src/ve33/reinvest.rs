@@ -12,7 +12,7 @@ use super::reads::portfolio_validation;
 use super::stake::Increase;
 use super::values::{invalid_intent, stake_amount};
 use crate::jurisdiction::Policy;
-use crate::quotes::{self, Terms};
+use crate::quotes::{self, Swap, Terms};
 
 /// Each may need a paid quote.
 pub(super) const MAX_FEE_BALANCES: u32 = 200;
@@ -153,7 +153,7 @@ fn swap(args: &Reinvest) -> Result<Value> {
         deadline_minutes: args.swap_deadline_minutes,
     };
     let outcomes = quotes::swap_each(source, chain_id, &sales, stake_token, terms)?;
-    let swaps: Vec<_> = outcomes.iter().flatten().collect();
+    let swaps: Vec<&Swap> = outcomes.iter().flatten().collect();
     if let (true, Some(Err(first))) = (swaps.is_empty(), outcomes.first()) {
         return Err(first.clone());
     }

@@ -16,6 +16,9 @@ use crate::ve33::values::{Lock, VeId, Vote};
 const ACCOUNT: Account = Account { chain_id: STONX_CHAIN, ve_token: STONX_VE_TOKEN, sender: VE33 };
 const LATEST_END: u64 = 100;
 
+/// When a source's stake should end afterwards.
+type FinalEnd = fn(&Source) -> u64;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Nft {
     amount: u128,
@@ -105,7 +108,7 @@ fn generated(rng: &mut Rng) -> (Vec<Source>, Vec<Target>) {
 }
 
 /// The calls succeed, lose no fee, and leave exactly the pieces, with each lock end's stake shared by weight.
-fn check(layout: &Layout, sources: &[Source], targets: &[Target], final_end: fn(&Source) -> u64) {
+fn check(layout: &Layout, sources: &[Source], targets: &[Target], final_end: FinalEnd) {
     let mut model = Model::new(sources);
     layout.calls.iter().for_each(|&call| model.run(call));
     let promised = layout.pieces.iter().map(|piece| {
@@ -131,7 +134,7 @@ fn no_reallocation_moves_a_vote_before_its_claim_or_loses_a_unit() {
     for _ in 0..150 {
         let (sources, targets) = generated(&mut rng);
         let children = || ACCOUNT.children(Bytes32::default());
-        let outcomes: [(_, fn(&Source) -> u64); 2] = [
+        let outcomes: [(_, FinalEnd); 2] = [
             (layout::preserve(&sources, &targets, children()), |source| source.end),
             (layout::compact(&sources, &targets, LATEST_END, children()), |_| LATEST_END),
         ];

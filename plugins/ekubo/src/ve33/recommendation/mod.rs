@@ -126,11 +126,12 @@ pub(super) fn get(query: Query) -> Result<Value> {
 
 fn emission_read() -> Result<Value> {
     let fetcher = Name::Ve33DataFetcher.require(STONX_CHAIN)?;
+    let read = Reads::new(STONX_CHAIN).call("ve33-emission-state", fetcher, &getEmissionStateCall {});
     Ok(json!({
         "status": "not_executed",
         "chain_id": STONX_CHAIN,
         "contract": { "address": fetcher, "name": "Ve33DataFetcher" },
-        "read_calls_reference": Reads::new(STONX_CHAIN).call("ve33-emission-state", fetcher, &getEmissionStateCall {}).issue()?,
+        "read_calls_reference": read.issue()?,
         "instruction": "For emissions in dollars, or with voter, run this read and pass its first three values back \
                         as ve33_emission_state.",
     }))

@@ -11,7 +11,8 @@ const UNAVAILABLE: &str = "allocation_recommendations_unavailable";
 fn completed() -> Value {
     let row = json!({
         "allocation_bucket": "production", "priority_rank": "1", "pair": "ETH/STONX",
-        "asset0_address": Address::ZERO, "asset0_symbol": "ETH", "asset1_address": STONX, "asset1_symbol": "STO\u{202e}NX",
+        "asset0_address": Address::ZERO, "asset0_symbol": "ETH",
+        "asset1_address": STONX, "asset1_symbol": "STO\u{202e}NX",
         "target_weight_bps": 10_000, "allocation_cap_bps": 10_000, "plan_total_weight_bps": 10_000,
         "suggested_swap_fee_q64": "1", "suggested_swap_fee_bps": 0.5,
         "momentum_flag": "normal", "evidence_confidence": "high", "allocation_reason": "Fees.",
