@@ -1,1 +1,12 @@
-fn main() {}
+//! The `plansmith` command.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    plansmith::Cli::parse().run()
+}

@@ -1,0 +1,80 @@
+//! `plugin inspect`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use serde_json::json;
+
+use super::read_component;
+use crate::cli::say;
+use crate::failure::excerpt;
+use crate::registry::doors::{self, Kind};
+use crate::registry::{BUNDLED, Loader, Package};
+
+const SECTIONS: [(Kind, &str); 4] = [
+    (Kind::Reach, "It may:"),
+    (Kind::Address, "Contracts. Its plans may:"),
+    (Kind::Checked, "Checked by the guard. Its plans may:"),
+    (Kind::Open, "OPEN DOORS, which the guard cannot fully check. Its plans may:"),
+];
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  plansmith plugin inspect my-vault.wasm --json")]
+pub(crate) struct Inspect {
+    /// A component, or the name of a bundled plugin
+    file: PathBuf,
+    /// Print JSON, with the whole manifest
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub(super) fn run(self, loader: &Loader) -> anyhow::Result<()> {
+        let package = match BUNDLED.iter().find(|(name, _)| self.file.as_os_str() == *name && !self.file.is_file()) {
+            Some((_, wasm)) => loader.open_bundled(wasm)?,
+            None => {
+                loader.open_untrusted(&read_component(&self.file)?).with_context(|| self.file.display().to_string())?
+            }
+        };
+        let refusal =
+            loader.check_signer(package.signer.as_deref(), package.bundled).and_then(|()| loader.bind(&package)).err();
+        if self.json {
+            let manifest = &package.manifest;
+            let report = json!({
+                "name": manifest.name,
+                "version": manifest.version,
+                "digest": format!("sha256:{}", package.digest),
+                "signer": package.signer,
+                "tools": manifest.tools().map(|tool| &tool.name).collect::<Vec<_>>(),
+                "permissions": doors::of(manifest),
+                "refused": refusal.as_ref().map(|cause| format!("{cause:#}")),
+                "manifest": manifest,
+            });
+            say(format!("{report:#}"));
+        } else {
+            show(&package);
+        }
+        refusal.map_or(Ok(()), |cause| Err(cause.context("this host would refuse it")))
+    }
+}
+
+pub(super) fn show(package: &Package) {
+    let manifest = &package.manifest;
+    say(format!("{} {}\nDigest: sha256:{}", manifest.name, manifest.version, package.digest));
+    say(format!("Signer: {}", package.signer.as_deref().unwrap_or("none, it is unsigned")));
+    for protocol in &manifest.protocols {
+        say(format!("\n/mcp/{}: {}", protocol.slug, protocol.title));
+        protocol.tools.iter().for_each(|tool| say(format!("  {}: {}", tool.name, excerpt(&tool.title, 80))));
+    }
+    let doors = doors::of(manifest);
+    for (kind, heading) in SECTIONS {
+        let lines: String =
+            doors.iter().filter(|door| door.kind == kind).map(|door| format!("\n  {}", door.text)).collect();
+        match kind {
+            Kind::Open if lines.is_empty() => say("\nNo open doors."),
+            _ if lines.is_empty() => {}
+            _ => say(format!("\n{heading}{lines}")),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! `plugin sign`.
+
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use clap::Args;
+use minisign::{KeyPair, PublicKey, SecretKey, SecretKeyBox};
+
+use super::read_component;
+use crate::cli::say;
+use crate::registry::signature;
+
+const PASSWORD_VARIABLE: &str = "PLANSMITH_KEY_PASSWORD";
+
+#[derive(Args)]
+#[command(after_help = "An encrypted key's password comes from PLANSMITH_KEY_PASSWORD, or else is asked for.\n\n\
+    Example:\n  plansmith plugin sign my-vault.wasm --key ~/author.key --create-key")]
+pub(crate) struct Sign {
+    /// The component, which is rewritten with the signature inside
+    file: PathBuf,
+    /// A minisign secret key
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// Make the key, and KEY.pub, if it does not exist. It is encrypted only if PLANSMITH_KEY_PASSWORD is set
+    #[arg(long)]
+    create_key: bool,
+}
+
+impl Sign {
+    pub(super) fn run(self) -> anyhow::Result<()> {
+        let wasm = read_component(&self.file)?;
+        anyhow::ensure!(wasm.starts_with(b"\0asm"), "{} is not WebAssembly", self.file.display());
+        let password = std::env::var(PASSWORD_VARIABLE).ok().filter(|password| !password.is_empty());
+        if self.create_key && !self.key.exists() {
+            create_key(&self.key, password.clone()).with_context(|| format!("cannot create {}", self.key.display()))?;
+        }
+        let key = read_key(&self.key, password)
+            .with_context(|| format!("cannot use the key {} (--create-key makes one)", self.key.display()))?;
+        std::fs::write(&self.file, signature::sign(&wasm, &key)?)
+            .with_context(|| format!("cannot write {}", self.file.display()))?;
+        say(format!(
+            "Signed. Operators trust this key with:\ntrusted_keys = [\"{}\"]",
+            PublicKey::from_secret_key(&key)?.to_base64()
+        ));
+        Ok(())
+    }
+}
+
+fn create_key(path: &Path, password: Option<String>) -> anyhow::Result<()> {
+    let pair = if password.is_some() {
+        KeyPair::generate_encrypted_keypair(password)
+    } else {
+        KeyPair::generate_unencrypted_keypair()
+    }?;
+    let mut file = std::fs::File::options().write(true).create_new(true).mode(0o600).open(path)?;
+    file.write_all(pair.sk.to_box(None)?.into_string().as_bytes())?;
+    Ok(std::fs::write(path.with_added_extension("pub"), pair.pk.to_box()?.into_string())?)
+}
+
+fn read_key(path: &Path, password: Option<String>) -> anyhow::Result<SecretKey> {
+    let boxed = SecretKeyBox::from_string(std::fs::read_to_string(path)?.trim())?;
+    Ok(boxed.clone().into_unencrypted_secret_key().or_else(|_| boxed.into_secret_key(password))?)
+}

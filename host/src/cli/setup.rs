@@ -1,0 +1,120 @@
+//! What the commands share: the config, the log and a host with its plugins loaded.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use alloy_primitives::Address;
+use anyhow::anyhow;
+use clap::Args;
+use tokio::runtime::Runtime;
+use tracing::Level;
+
+use crate::catalog::Endpoint;
+use crate::config::{Config, Environment, LogFormat, LogLevel};
+use crate::egress::{Network, Transport};
+use crate::guard::Policy;
+use crate::host::Host;
+use crate::registry::{self, Loader, Registry};
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Files and folders")]
+pub(super) struct Folders {
+    /// A TOML config [default: plansmith/config.toml in the user's config folder, if it exists]
+    #[arg(long, global = true, value_name = "FILE", env = "PLANSMITH_CONFIG")]
+    pub(super) config: Option<PathBuf>,
+    /// Artifacts, plugin state and grants [default: plansmith/data in the user's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Components to serve [default: plansmith/plugins in the user's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    plugin_dir: Option<PathBuf>,
+}
+
+impl Folders {
+    pub(super) fn load(&self) -> anyhow::Result<Config> {
+        let mut config =
+            Config::load(self.config.clone().or_else(Config::default_file).as_deref(), Environment::of_process())?;
+        config.data_dir = self.data_dir.clone().unwrap_or(config.data_dir);
+        config.plugin_dir = self.plugin_dir.clone().unwrap_or(config.plugin_dir);
+        config.check()?;
+        Ok(config)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits that the model cannot change")]
+pub(super) struct PolicyFlags {
+    /// The only address that may send or be paid
+    #[arg(long, value_name = "ADDRESS", value_parser = Policy::parse_wallet)]
+    wallet: Option<Address>,
+    /// The most that one plan may be worth
+    #[arg(long, value_name = "DOLLARS", value_parser = Policy::parse_dollars)]
+    max_usd: Option<u64>,
+    /// Swaps buy only listed tokens
+    #[arg(long)]
+    listed_only: bool,
+}
+
+impl PolicyFlags {
+    pub(super) fn bind(&self, endpoint: Endpoint) -> anyhow::Result<Endpoint> {
+        let policy =
+            Policy { wallet: self.wallet, max_usd_cents: self.max_usd, listed_only: self.listed_only.then_some(true) };
+        endpoint.under(policy).map_err(|problem| anyhow!(problem))
+    }
+}
+
+/// Only the host's own events: libraries would log URLs, and with them callers' arguments.
+pub(super) fn start_log(config: &Config) {
+    use tracing_subscriber::prelude::*;
+    let level = match config.log_level {
+        LogLevel::Debug => Level::DEBUG,
+        LogLevel::Info => Level::INFO,
+        LogLevel::Warn => Level::WARN,
+        LogLevel::Error => Level::ERROR,
+    };
+    let log = tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .with_max_level(level)
+        .log_internal_errors(false);
+    let ours = tracing_subscriber::filter::Targets::new().with_target("plansmith", level);
+    match config.log_format {
+        LogFormat::Text => log.finish().with(ours).init(),
+        LogFormat::Json => log.json().flatten_event(true).finish().with(ours).init(),
+    }
+}
+
+/// Loads the plugins, keeps them in step with their folder, and sweeps expired artifacts.
+pub(super) fn start_host(config: Config, runtime: &Runtime, serving: bool) -> anyhow::Result<Arc<Host>> {
+    let loader = Loader::new(config.clone(), runtime.handle().clone())?;
+    let host =
+        Arc::new(Host::new(config, Arc::clone(&loader.sandbox), Transport::Network(Network::default()), serving)?);
+    registry::watch(Registry::open(loader)?, &host)?;
+    if host.services.fixed_time.is_some() {
+        tracing::warn!("PLANSMITH_FIXED_TIME is set, so plugins see a stopped clock and plans get wrong deadlines");
+    }
+    if host.config.public_url.as_ref().is_some_and(|url| !crate::egress::is_public_https(url) || url.port().is_some()) {
+        tracing::warn!("the public URL is not public https on port 443, so a released wallet will refuse its links");
+    }
+    let sweeper = Arc::clone(&host);
+    runtime.spawn(async move { sweeper.artifacts.sweep_forever().await });
+    Ok(host)
+}
+
+/// What an operator would want to know at the start of a long run.
+pub(super) fn report_setup(host: &Host) {
+    let catalog = host.catalog.load();
+    for entry in &catalog.entries {
+        let mut off: Vec<_> =
+            entry.plugin.upstreams.values().filter(|it| !it.is_configured()).map(|it| it.name.as_str()).collect();
+        off.sort_unstable();
+        if !off.is_empty() {
+            tracing::info!(plugin = entry.name(), providers = off.join(", "), "providers are off for want of a key");
+        }
+    }
+    for (plugin, _) in host.config.plugins.iter().filter(|(_, settings)| settings.enabled) {
+        if catalog.entries.iter().all(|entry| entry.name() != plugin) {
+            tracing::warn!(plugin, "the config names a plugin that is not serving");
+        }
+    }
+}

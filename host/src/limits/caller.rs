@@ -1,0 +1,129 @@
+//! Who a request is counted against.
+
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Once;
+
+use alloy_primitives::Address;
+use hyper::HeaderMap;
+use ipnet::IpNet;
+
+use crate::config::LimitsConfig;
+
+const FORWARDING_HEADERS: [&str; 4] = ["x-forwarded-for", "forwarded", "x-real-ip", "cf-connecting-ip"];
+
+/// An IPv4 address or an IPv6 /64; behind a shared address, also the pinned wallet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Caller {
+    network: IpAddr,
+    shared: bool,
+    wallet: Option<Address>,
+}
+
+impl Caller {
+    /// The one client of `stdio` or `call`.
+    pub(crate) const LOCAL: Self = Self { network: IpAddr::V4(Ipv4Addr::LOCALHOST), shared: false, wallet: None };
+
+    /// Anyone can make up wallets, so they count only where the operator says that many users share an address.
+    pub(crate) fn pinned(self, wallet: Option<Address>) -> Self {
+        Self { wallet: wallet.filter(|_| self.shared), ..self }
+    }
+
+    pub(super) fn is_shared(self) -> bool {
+        self.shared
+    }
+
+    pub(super) fn address_only(self) -> Self {
+        self.pinned(None)
+    }
+}
+
+impl fmt::Display for Caller {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", self.network)?;
+        self.wallet.map_or(Ok(()), |wallet| write!(formatter, "/{wallet:x}"))
+    }
+}
+
+pub(crate) struct Callers {
+    trusted_proxies: Vec<IpNet>,
+    header: Option<String>,
+    shared: Vec<IpNet>,
+    warned: Once,
+}
+
+fn contains(networks: &[IpNet], address: IpAddr) -> bool {
+    networks.iter().any(|network| network.contains(&address))
+}
+
+impl Callers {
+    pub(crate) fn new(config: &LimitsConfig) -> Self {
+        Self {
+            trusted_proxies: config.trusted_proxies.clone(),
+            header: config.client_ip_header.as_deref().map(|name| name.trim().to_ascii_lowercase()),
+            shared: config.shared_addresses.clone(),
+            warned: Once::new(),
+        }
+    }
+
+    pub(crate) fn identify(&self, peer: IpAddr, headers: &HeaderMap) -> Caller {
+        let address = self.client_address(peer.to_canonical(), headers);
+        let network = match address {
+            IpAddr::V4(_) => address,
+            IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() & (u128::MAX << 64)).into(),
+        };
+        Caller { network, shared: contains(&self.shared, address), wallet: None }
+    }
+
+    /// Walks the header from the right, for as long as the hop that wrote the entry is trusted.
+    fn client_address(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+        let Some(header) = &self.header else {
+            if !self.warned.is_completed() && FORWARDING_HEADERS.iter().any(|name| headers.contains_key(*name)) {
+                self.warned.call_once(|| {
+                    tracing::warn!(
+                        "forwarding headers are ignored: set limits.trusted_proxies and limits.client_ip_header"
+                    );
+                });
+            }
+            return peer;
+        };
+        let mut address = peer;
+        let lines = headers.get_all(header.as_str()).iter().rev();
+        for entry in lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')) {
+            match parse_entry(entry) {
+                Some(earlier) if contains(&self.trusted_proxies, address) => address = earlier.to_canonical(),
+                _ => break,
+            }
+        }
+        address
+    }
+}
+
+fn parse_entry(entry: &[u8]) -> Option<IpAddr> {
+    let text = str::from_utf8(entry).ok()?.trim();
+    text.parse().ok().or_else(|| text.parse::<SocketAddr>().ok().map(|socket| socket.ip()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn identify(settings: &str, peer: &str, forwarded: &str) -> String {
+        let headers = HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), forwarded.parse().unwrap())]);
+        Callers::new(&toml::from_str(settings).unwrap()).identify(peer.parse().unwrap(), &headers).to_string()
+    }
+
+    #[test]
+    fn a_caller_is_an_ipv4_address_or_an_ipv6_network() {
+        assert_eq!(identify("", "::ffff:192.0.2.7", "203.0.113.9"), "192.0.2.7");
+        assert_eq!(identify("", "2001:db8:1:2:3:4:5:6", "203.0.113.9"), "2001:db8:1:2::");
+    }
+
+    #[test]
+    fn the_header_counts_only_as_far_as_trusted_proxies_wrote_it() {
+        let trusting = "trusted_proxies = ['10.0.0.0/8']\nclient_ip_header = 'X-Forwarded-For'";
+        assert_eq!(identify(trusting, "10.0.0.1", "198.51.100.1, 203.0.113.9:4711, 10.0.0.2"), "203.0.113.9");
+        assert_eq!(identify(trusting, "192.0.2.7", "203.0.113.9"), "192.0.2.7");
+        assert_eq!(identify(trusting, "10.0.0.1", "203.0.113.9, junk"), "10.0.0.1");
+    }
+}
