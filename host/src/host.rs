@@ -37,7 +37,7 @@ impl Host {
         transport: Transport,
         serving: bool,
     ) -> anyhow::Result<Self> {
-        let valkey_url = config.valkey_url.as_ref().map(|source| config.resolve(source)).transpose()?.flatten();
+        let valkey_url = config.valkey_url.as_ref().map(|source| config.secret(source)).transpose()?.flatten();
         let valkey = valkey_url.map(|url| Valkey::new(&url)).transpose()?.map(Arc::new);
         let services = Services {
             egress: Egress::new(config.egress, transport),

@@ -152,8 +152,8 @@ impl Config {
         self.plugins.get(name).cloned().unwrap_or_default()
     }
 
-    /// The text that `source` gives. An empty one is none.
-    pub(crate) fn resolve(&self, source: &Source) -> anyhow::Result<Option<String>> {
+    /// The text that `source` gives, exactly, since a plugin may hash a file. A blank one is none.
+    pub(crate) fn setting(&self, source: &Source) -> anyhow::Result<Option<String>> {
         let text = match source {
             Source::Text(text) => text.clone(),
             Source::Integer(number) => number.to_string(),
@@ -164,7 +164,12 @@ impl Config {
                 std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?
             }
         };
-        Ok(Some(text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|text| !text.is_empty()))
+        Ok(Some(text).filter(|text| !text.trim().is_empty()))
+    }
+
+    /// As `setting`, without the line end or byte order mark that an editor adds.
+    pub(crate) fn secret(&self, source: &Source) -> anyhow::Result<Option<String>> {
+        Ok(self.setting(source)?.map(|text| text.trim_start_matches('\u{feff}').trim().to_owned()))
     }
 }
 

@@ -60,7 +60,7 @@ impl Upstream {
         );
 
         let key = match &settings.key {
-            Some(source) => config.resolve(source)?,
+            Some(source) => config.secret(source)?,
             None => declared.key.as_ref().and_then(|key| shorthand(key.env.as_deref()?)).map(str::to_owned),
         };
         let mut upstream = Self::unbound(plugin, declared, &settings, chosen.clone().unwrap_or(declared_url))?;
@@ -71,7 +71,7 @@ impl Upstream {
             upstream.paid |= !bundled;
         }
         for (name, source) in &settings.headers {
-            let value = config.resolve(source)?.unwrap_or_default();
+            let value = config.secret(source)?.unwrap_or_default();
             let header = name.parse::<HeaderName>().with_context(|| format!("the header {name:?}"))?;
             upstream.operator_headers.insert(header, sensitive(&value)?);
             upstream.protect(value.rsplit(' ').next().unwrap_or_default());

@@ -84,7 +84,7 @@ fn bind_settings(manifest: &Manifest, bundled: bool, config: &Config) -> anyhow:
     let mut settings = HashMap::new();
     for name in manifest.permissions.settings.iter().map(|setting| &setting.name) {
         let value = match given.remove(name) {
-            Some(source) => config.resolve(&source).with_context(|| format!("setting `{name}`"))?,
+            Some(source) => config.setting(&source).with_context(|| format!("setting `{name}`"))?,
             None => config.environment.get(&name.to_ascii_uppercase()).filter(|_| bundled).map(str::to_owned),
         };
         settings.extend(value.map(|value| (name.clone(), value)));
