@@ -16,6 +16,7 @@ pub(crate) struct Request {
     version: Version,
     #[serde(flatten)]
     pair: Pair,
+    /// Millionths; 8388608 is a V4 dynamic fee
     #[serde(default = "default_fee")]
     fee: Fee,
     #[serde(default = "default_spacing")]

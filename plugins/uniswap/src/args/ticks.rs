@@ -27,8 +27,10 @@ impl Spacing {
 
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 pub(crate) struct Range {
+    /// Multiple of tick_spacing
     #[schemars(range(min = -887_272, max = 887_272))]
     pub(crate) tick_lower: i32,
+    /// Multiple of tick_spacing
     #[schemars(range(min = -887_272, max = 887_272))]
     pub(crate) tick_upper: i32,
 }
