@@ -4,6 +4,7 @@ mod abi;
 mod account;
 mod bundle;
 mod owners;
+mod permissions;
 mod plans;
 mod signing;
 #[cfg(test)]
@@ -11,11 +12,10 @@ mod tests;
 mod transaction;
 mod warnings;
 
-use plansmith_sdk::TypedData;
-use plansmith_sdk::manifest::{Mark, PolicySupport};
+use plansmith_sdk::manifest::PolicySupport;
 use plansmith_sdk::prelude::*;
 
-use abi::ISafe;
+use permissions::{OWNER_MANAGER, SAFE};
 
 plansmith_sdk::export!(define);
 
@@ -40,13 +40,13 @@ fn define(plugin: &mut Plugin) {
             .into_iter()
             .fold(safe.order(100).standalone().policy(PolicySupport::Unsupported), Protocol::instruction)
     });
-    plugin.permissions(permissions);
+    plugin.permissions(permissions::declare);
     plugin.tool("prepare_safe_reads", account::read_state, |tool| with_reads(tool).title("Prepare Safe state reads"));
     plugin.tool("prepare_safe_transaction_signature", signing::transaction, |tool| {
-        signs(tool).title("Prepare a Safe transaction signature").recipients(PAID)
+        signs(tool, SAFE).title("Prepare a Safe transaction signature").recipients(PAID)
     });
     plugin.tool("prepare_safe_message_signature", signing::message, |tool| {
-        signs(tool).title("Prepare a Safe message signature")
+        signs(tool, SAFE).title("Prepare a Safe message signature")
     });
     plugin.tool("prepare_safe_approve_hash", plans::approve_hash, |tool| {
         sends(tool).title("Prepare a Safe hash approval")
@@ -55,37 +55,24 @@ fn define(plugin: &mut Plugin) {
         sends(tool).title("Prepare a Safe execution").recipients(PAID)
     });
     plugin.tool("prepare_safe_owner_change", signing::owner_change, |tool| {
-        signs(tool).title("Prepare a Safe owner change").recipients(["safe"]).returns("transaction", object())
+        signs(tool, OWNER_MANAGER)
+            .title("Prepare a Safe owner change")
+            .recipients(["change.owner", "change.new_owner"])
+            .returns("transaction", object())
     });
 }
 
 const PAID: [&str; 2] = ["transaction.to", "transaction.refundReceiver"];
 
-fn permissions(permissions: Permissions) -> Permissions {
-    let safe = Contract::new("safe", "Safe")
-        .calls::<ISafe::approveHashCall>()
-        .function(Function::of::<ISafe::execTransactionCall>().not_paid(["gasToken"]));
-    // An owner change fills in `data` and a zero `refundReceiver` itself, so no argument holds them.
-    let transaction = TypedData::new("SafeTx", "safe")
-        .mark("gasToken", Mark::NotPaid)
-        .mark("refundReceiver", Mark::Allowed(vec![*Address::ZERO]))
-        .mark("data", Mark::Opaque);
-    permissions
-        .artifacts([ArtifactType::ExecutionPlan, ArtifactType::ReadCalls, ArtifactType::TypedDataSignatureRequest])
-        .contract(safe)
-        .typed_data(transaction)
-        .typed_data(TypedData::new("SafeMessage", "safe"))
-}
-
-fn signs(tool: Tool) -> Tool {
+fn signs(tool: Tool, contract: &str) -> Tool {
     with_reads(tool)
         .acts_for("chain_id", "signer")
-        .target("safe", "safe")
+        .target("safe", contract)
         .returns("typed_data_signature_request_reference", object())
 }
 
 fn sends(tool: Tool) -> Tool {
-    with_reads(tool).prepares().target("safe", "safe")
+    with_reads(tool).prepares().target("safe", SAFE)
 }
 
 fn with_reads(tool: Tool) -> Tool {
