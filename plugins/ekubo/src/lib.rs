@@ -5,7 +5,9 @@ mod contracts;
 mod jurisdiction;
 mod math;
 mod operator;
+mod opportunities;
 mod pools;
+mod positions;
 mod protocols;
 mod quotes;
 mod tokens;
@@ -25,6 +27,8 @@ fn define(plugin: &mut plansmith_sdk::Plugin) {
     bridges::define(plugin);
     transfers::define(plugin);
     pools::define(plugin);
+    positions::define(plugin);
+    opportunities::define(plugin);
     ve33::define(plugin);
     operator::define(plugin);
 }

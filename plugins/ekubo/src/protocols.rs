@@ -1,10 +1,10 @@
 //! The two protocols: their instructions, documents and discovery members.
 
-use plansmith_sdk::Completion;
 use plansmith_sdk::http::Request;
 use plansmith_sdk::manifest::Resource;
 use plansmith_sdk::prelude::*;
 
+use crate::contracts;
 use crate::upstreams::EKUBO_API;
 
 /// The everyday tools. A tool is listed here unless it names [`ADVANCED`].
@@ -15,9 +15,9 @@ const OPENAPI: &str = "https://prod-api.ekubo.org/openapi.json";
 const QUOTER_API: &str = "ekubo://docs/quoter-api";
 
 pub(crate) fn define(plugin: &mut Plugin) {
-    plugin.protocol(|| with_discovery(crate::ve33::resources(with_documents(everyday()))));
-    plugin.protocol(advanced);
-    plugin.resources(read, complete);
+    plugin.protocol(|| with_discovery(contracts::resources(crate::ve33::resources(with_documents(everyday())))));
+    plugin.protocol(|| contracts::resources(advanced()));
+    plugin.resources(read, contracts::complete);
 }
 
 fn everyday() -> Protocol {
@@ -107,9 +107,5 @@ fn read(uri: &str) -> Result<Option<String>> {
         let document: serde_json::Map<String, Value> = Request::get(EKUBO_API, "/openapi.json").json()?;
         return Ok(Some(Value::Object(document).to_string()));
     }
-    Ok(None)
-}
-
-fn complete(_: &Completion) -> Vec<String> {
-    Vec::new()
+    contracts::read(uri)
 }
