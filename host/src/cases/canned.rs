@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::egress::{Answer, Outgoing, Reply};
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Canned {
     service: String,

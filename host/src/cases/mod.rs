@@ -2,6 +2,8 @@
 
 mod canned;
 mod expect;
+#[cfg(test)]
+mod mutation;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,6 +17,7 @@ use tokio::runtime::Runtime;
 use crate::catalog::{CatalogBuilder, Entry};
 use crate::config::{Config, Source};
 use crate::egress::Transport;
+use crate::failure::Failure;
 use crate::host::Host;
 use crate::limits::Caller;
 use crate::registry::{Loader, Package};
@@ -85,15 +88,23 @@ impl<'a> Runner<'a> {
         Ok(self.bound.entry(env.clone()).or_insert(bound).clone())
     }
 
+    pub(crate) fn run(&mut self, case: &Case) -> anyhow::Result<()> {
+        let Played { outcome, unmatched, .. } = self.play(case)?;
+        case.expect.judge(outcome).map_err(|problem| match unmatched.first() {
+            Some(request) => anyhow!("{problem:#} (no canned reply matched {request})"),
+            None => problem,
+        })
+    }
+
     /// Each case has a cache and a state of its own.
-    pub(crate) fn run(&mut self, case: Case) -> anyhow::Result<()> {
+    fn play(&mut self, case: &Case) -> anyhow::Result<Played> {
         let (mut config, entry) = self.bind(&case.env)?;
         let scratch = tempfile::tempdir()?;
         config.data_dir = scratch.path().to_owned();
         let mut catalog = CatalogBuilder::default();
         catalog.add(&entry, &[])?;
         let catalog = Arc::new(catalog.build(&config));
-        let (answer, unmatched) = canned::answering(case.upstream);
+        let (answer, unmatched) = canned::answering(case.upstream.clone());
         let host = Host::new(config, Arc::clone(&self.loader.sandbox), Transport::Canned(answer), false)?;
 
         let endpoint = match (&case.endpoint, &case.protocol) {
@@ -106,10 +117,21 @@ impl<'a> Runner<'a> {
             (None, None) => catalog.serving(&case.tool)?,
         };
         let Some(tool) = endpoint.tool(&case.tool) else { bail!("the endpoint has no tool `{}`", case.tool) };
-        let outcome = self.runtime.block_on(host.call(&endpoint, tool, case.arguments, Caller::LOCAL));
-        case.expect.judge(outcome).map_err(|problem| match unmatched.lock().first() {
-            Some(request) => anyhow!("{problem:#} (no canned reply matched {request})"),
-            None => problem,
+        let outcome = self.runtime.block_on(host.call(&endpoint, tool, case.arguments.clone(), Caller::LOCAL));
+        let unmatched = unmatched.lock().clone();
+        Ok(Played {
+            outcome,
+            unmatched,
+            #[cfg(test)]
+            endpoint,
         })
     }
+}
+
+struct Played {
+    outcome: Result<Value, Failure>,
+    /// The requests that had no canned reply.
+    unmatched: Vec<String>,
+    #[cfg(test)]
+    endpoint: crate::catalog::Endpoint,
 }

@@ -61,8 +61,11 @@ fn check_text(text: &str) -> Result<(), Failure> {
 }
 
 fn forged() -> Failure {
-    Failure::new("plan_rejected", "the result holds an artifact_reference that the host did not issue in this call")
-        .details(serde_json::json!({ "rule": "reference" }))
+    rejected("the result holds an artifact_reference that the host did not issue in this call")
+}
+
+fn rejected(message: impl Into<String>) -> Failure {
+    Failure::new("plan_rejected", message).details(serde_json::json!({ "rule": "reference" }))
 }
 
 struct Search<'a> {
@@ -106,10 +109,7 @@ impl<'a> Search<'a> {
         let mut reviewed = 0;
         for (name, member) in members {
             if HOST_MEMBERS.contains(&name.as_str()) {
-                return Err(Failure::new(
-                    "plan_rejected",
-                    format!("the result holds its own `{name}`, which only the host writes"),
-                ));
+                return Err(rejected(format!("the result holds its own `{name}`, which only the host writes")));
             }
             check_text(name)?;
             let Some(issued) = self.member(member)? else { continue };

@@ -116,7 +116,7 @@ impl Test {
         let (mut runner, total, mut failed) = (Runner::new(runtime, loader, package)?, cases.len(), 0);
         for case in cases {
             let name = excerpt(&case.name, 200);
-            if let Err(problem) = runner.run(case) {
+            if let Err(problem) = runner.run(&case) {
                 failed += 1;
                 say(format!("FAIL {name}: {}", excerpt(&format!("{problem:#}"), 5000)));
             }

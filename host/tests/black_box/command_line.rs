@@ -1,0 +1,94 @@
+//! Commands, and the files that people type.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Setup, cache_folder, hundred_usdc, workspace};
+
+fn assert_one_line(setup: &Setup, listen: &str, cause: &str) {
+    let (started, said) = setup.run(&["serve", "--listen", listen]);
+    assert!(!started && said.lines().count() == 1 && said.contains(cause), "{said}");
+}
+
+#[test]
+fn a_start_that_cannot_work_is_one_clear_line() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    assert_one_line(&Setup::new(&[]), &taken.local_addr().unwrap().to_string(), "cannot listen on 127.0.0.1");
+
+    let setup = Setup::new(&[]);
+    std::fs::write(setup.path("data"), "a file where the folder should be").unwrap();
+    assert_one_line(&setup, "127.0.0.1:0", "cannot use the folder data");
+
+    let mistyped =
+        "[[plugins.sky.contracts]]\nid = 'susds'\nchain_id = 1\naddress = '0xA3931d71877C0E7a3148CB7Eb4463524FEc27fbD'";
+    let configs = [
+        ("\r\n[limits]\r\nbrust = 1", "config.toml, line 3: unknown field `brust`"),
+        ("public_url = 'ftp://example.org'", "must be http(s)"),
+        ("trusted_keys = ['nonsense']", "not a minisign public key"),
+        (mistyped, "line 4: the address has a wrong EIP-55 checksum"),
+        ("[plugins.sky.settings]\ncolour = 'red'", "the setting `colour`"),
+    ];
+    for (config, cause) in configs {
+        assert_one_line(&Setup::new(&["sky"]).config(config), "127.0.0.1:0", cause);
+    }
+}
+
+#[test]
+fn the_example_config_is_valid_with_every_setting_turned_on() {
+    let example = std::fs::read_to_string(workspace().join("plansmith.example.toml")).unwrap();
+    let is_setting = |rest: &&str| !rest.is_empty() && !rest.starts_with(' ');
+    let turned_on: Vec<_> =
+        example.lines().map(|line| line.strip_prefix('#').filter(is_setting).unwrap_or(line)).collect();
+    let setup = Setup::new(&[]);
+    std::fs::write(setup.path("example.toml"), format!("\u{feff}{}", turned_on.join("\r\n"))).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_plansmith"));
+    let output = command
+        .current_dir(setup.path(""))
+        .env_clear()
+        .args(["plugin", "inspect", "sky", "--config", "example.toml"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn call_prints_the_result_and_the_plan() {
+    let output = Setup::new(&["aave"])
+        .command(&["call", "prepare_aave_v3_supply", &hundred_usdc().to_string()])
+        .output()
+        .unwrap();
+    let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(result["review"].is_object() && String::from_utf8_lossy(&output.stderr).contains("ordered_steps"));
+    assert!(!Setup::new(&["aave"]).run(&["call", "prepare_aave_v3_supply", "{}"]).0);
+}
+
+#[test]
+fn every_bundled_plugin_passes_its_cases_from_its_own_folder() {
+    for folder in std::fs::read_dir(workspace().join("plugins")).unwrap().map(Result::unwrap) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_plansmith"));
+        command
+            .current_dir(folder.path())
+            .env_clear()
+            .env("XDG_CACHE_HOME", cache_folder())
+            .env("HOME", cache_folder());
+        let output = command.args(["plugin", "test", "--bundled"]).arg(folder.file_name()).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.success(), "{:?}: {said}", folder.file_name());
+    }
+}
+
+#[test]
+fn a_case_file_passes_however_it_was_saved_and_fails_when_a_byte_differs() {
+    let clean = std::fs::read_to_string(workspace().join("plugins/sky/cases/sky.json")).unwrap();
+    let vault = "0xa3931d71877C0E7a3148CB7Eb4463524FEc27fbD";
+    let as_saved = format!("\u{feff}\r\n{}\r\n\r\n", clean.replace('\n', "\r\n").replace(vault, &vault.to_lowercase()));
+    let setup = Setup::new(&[]);
+    for (text, passes, says) in
+        [(as_saved, true, " 0 failed"), (clean.replace("0x6e553f65", "0x6e553f66"), false, "call 2 data: got")]
+    {
+        std::fs::write(setup.path("cases.json"), text).unwrap();
+        let (passed, said) = setup.run(&["plugin", "test", "--bundled", "sky", "cases.json"]);
+        assert!(passed == passes && said.contains(says), "{said}");
+    }
+}

@@ -1,0 +1,145 @@
+//! Upstreams that misbehave, and a plugin that tries to leave its own.
+
+use std::io::Read;
+use std::sync::{Arc, Barrier};
+
+use flate2::Compression;
+use flate2::read::GzEncoder;
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use crate::support::puppet::{self, request};
+use crate::support::{Answer, Seen, Server, Setup, USDC, code, swap_case, until};
+
+const KEY: &str = "secret-key-4711";
+const SWAP: &str = "exact input of native: both plans have one step";
+const BRIDGE: &str = "bridge: three providers, exact approvals, best executable LayerZero route";
+
+async fn with_all_providers(config: &str) -> Server {
+    let keys = ["ZERO_X_API_KEY", "ACROSS_API_KEY", "LAYER_ZERO_API_KEY", "LI_FI_API_KEY"];
+    let setup =
+        Setup::new(&["ekubo"]).config(&format!("log_level = 'debug'\n{config}")).env("ACROSS_INTEGRATOR_ID", "0xdead");
+    keys.into_iter().fold(setup, |setup, name| setup.env(name, KEY)).serve().await
+}
+
+/// The result of a case's quote, where `zero_x` answers in its own way.
+async fn quote(server: &Server, name: &str, zero_x: Answer) -> Value {
+    let (case, arguments) = (swap_case(name), swap_case(name)["arguments"].take());
+    server
+        .setup
+        .upstream
+        .answer(move |seen| if seen.contains("/zero_x/") { zero_x.clone() } else { Answer::canned(&case, seen) });
+    server.call("/mcp/ekubo", "get_quotes_with_plans", &arguments).await
+}
+
+fn sources(result: &Value) -> Vec<&str> {
+    let planned = result["quotes"].as_array().into_iter().flatten().filter(|quote| quote["execution"].is_object());
+    planned.filter_map(|quote| quote["source"].as_str()).collect()
+}
+
+#[tokio::test]
+async fn a_faulty_provider_is_listed_as_unavailable_and_the_other_quote_stands() {
+    let config = "[egress]\nmax_reply_bytes = 1000000\n[plugins.ekubo]\nsettings.quote_grace_ms = 600000\nupstreams.zero_x.timeout_ms = 3000";
+    let (server, mut bomb) = (with_all_providers(config).await, Vec::new());
+    GzEncoder::new(std::io::repeat(b' ').take(4_000_000), Compression::fast()).read_to_end(&mut bomb).unwrap();
+    let faults = [
+        (Answer::Hang, "upstream_timeout"),
+        (Answer::Drip, "upstream_timeout"),
+        (Answer::Reset, "upstream_error"),
+        (Answer::Whole(302, "location: /followed\r\n", Vec::new()), "upstream_error"),
+        (Answer::json(429, &json!({ "message": "slow down" })), "upstream_error"),
+        (Answer::Whole(200, "content-type: text/html\r\n", b"<html>".to_vec()), "invalid_upstream_response"),
+        (Answer::Whole(200, "content-encoding: gzip\r\n", bomb), "invalid_upstream_response"),
+        (Answer::Flood, "invalid_upstream_response"),
+        (Answer::json(401, &json!({ "name": "BAD_KEY", "message": format!("{KEY} is wrong") })), "BAD_KEY"),
+    ];
+    for (fault, expected) in faults {
+        let result = quote(&server, SWAP, fault).await;
+        assert_eq!(
+            (sources(&result), &result["unavailable_sources"][0]["code"]),
+            (vec!["ekubo"], &json!(expected)),
+            "{result}"
+        );
+        assert!(!result.to_string().contains(KEY));
+    }
+    let seen = server.setup.upstream.seen();
+    assert!(
+        seen.iter()
+            .all(|request| request.contains(KEY) == request.contains("/zero_x/") && !request.contains("/followed"))
+    );
+    assert!(!server.log().contains(KEY));
+}
+
+#[tokio::test]
+async fn a_stalled_provider_is_given_up_after_the_grace_period_not_its_time_limit() {
+    // Waiting out that limit would end the call for its wall time.
+    let server =
+        with_all_providers("[plugins.ekubo]\nsettings.quote_grace_ms = 50\nupstreams.zero_x.timeout_ms = 600000").await;
+    assert_eq!(sources(&quote(&server, SWAP, Answer::Hang).await), ["ekubo"]);
+}
+
+#[tokio::test]
+async fn three_providers_are_asked_at_the_same_time() {
+    let server = with_all_providers("[plugins.ekubo]\nsettings.quote_grace_ms = 600000").await;
+    let (case, all_asked) = (swap_case(BRIDGE), Barrier::new(3));
+    server.setup.upstream.answer(move |seen| {
+        if !seen.contains("/chains") {
+            all_asked.wait();
+        }
+        Answer::canned(&case, seen)
+    });
+    let result = server.call("/mcp/ekubo", "get_quotes_with_plans", &swap_case(BRIDGE)["arguments"]).await;
+    assert_eq!(sources(&result), ["across", "layerzero", "lifi"], "{result}");
+}
+
+#[tokio::test]
+async fn a_hundred_identical_token_reads_make_one_request_and_a_failure_is_not_kept() {
+    let (server, arguments) = (Setup::new(&["ekubo"]).serve().await, json!({ "chain_id": 1, "address": USDC }));
+    assert_eq!(code(&server.call("/mcp/ekubo", "get_token", &arguments).await), "upstream_error");
+    let release = Arc::new(Barrier::new(2));
+    let held = Arc::clone(&release);
+    server.setup.upstream.answer(move |_: &Seen| {
+        held.wait();
+        Answer::json(200, &json!({ "chain_id": "0x1", "address": USDC, "symbol": "USDC", "decimals": 6 }))
+    });
+    let answer_late = async {
+        until("the first fetch", async || server.setup.upstream.seen().len() > 1).await;
+        tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+        release.wait();
+    };
+    let (results, ()) =
+        tokio::join!(join_all((0..100).map(|_| server.call("/mcp/ekubo", "get_token", &arguments))), answer_late);
+    assert!(results.iter().all(|result| result["token"]["symbol"] == "USDC"), "{results:?}");
+    assert_eq!(server.setup.upstream.seen().len(), 2);
+}
+
+#[tokio::test]
+async fn with_no_key_the_server_says_so_and_quotes_ekubo_unless_the_provider_is_required() {
+    let server = Setup::new(&["ekubo"]).serve().await;
+    assert!(server.log().contains("across, dune, layer_zero, li_fi, zero_x"), "{}", server.log());
+    assert_eq!(sources(&quote(&server, SWAP, Answer::Hang).await), ["ekubo"]);
+    let setup = server.kill().config("[plugins.ekubo.upstreams.zero_x]\nrequired = true");
+    let (started, said) = setup.run(&["serve", "--listen", "127.0.0.1:0"]);
+    assert!(!started && said.contains("`zero_x`: it is marked as required"), "{said}");
+}
+
+#[tokio::test]
+async fn a_plugin_stays_inside_its_upstream_and_never_sees_the_key() {
+    let setup = Setup::new(&[]).config(&format!("[plugins.puppet.upstreams.api]\nurl = 'MOCK/v1'\nkey = '{KEY}'"));
+    let server =
+        setup.with_puppet(&puppet::manifest_with("/protocols/0/tools/0/paid_requests", 1.into())).serve().await;
+    server.setup.upstream.answer(|seen| Answer::Whole(200, "", seen.clone().into_bytes()));
+    let mut escapes = ["/../admin", "/%2e%2e/admin", "//localhost/", "@localhost/", "/%252e%252e/"]
+        .map(|path| request(path, &[]))
+        .to_vec();
+    escapes.extend(["Host", "Authorization", "X-Key"].map(|header| request("/", &[(header, "x")])));
+    escapes.push(request("/", &[]));
+    escapes[8]["upstream"] = "ekubo_api".into();
+    assert_eq!(server.puppet(json!({ "send": escapes })).await["replies"], json!(vec!["upstream_denied"; 9]));
+    assert_eq!(server.setup.upstream.seen().len(), 0);
+
+    let echo = server.puppet(json!({ "send": [request("/echo", &[])] })).await["replies"][0].to_string();
+    assert!(echo.contains("get /v1/echo") && echo.contains("x-key: [redacted]"), "{echo}");
+    let twice = server.puppet(json!({ "send": [request("/a", &[]), request("/b", &[])] })).await;
+    assert_eq!(twice["error"]["details"]["limit"], "paid upstream requests");
+}
