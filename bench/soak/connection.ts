@@ -1,0 +1,76 @@
+// Clients for the soak: one that keeps a connection, and several that abuse theirs.
+
+import { Agent, type IncomingMessage, request } from "node:http";
+import { connect } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export interface Reply {
+  status: number;
+  body: Buffer;
+  milliseconds: number;
+}
+
+let callers = 0;
+/** An address with budgets of its own, for X-Forwarded-For. */
+export const newCaller = (): string => `2001:db8:${(++callers >> 16).toString(16)}:${(callers & 0xffff).toString(16)}::1`;
+
+export const rpc = (method: string, params: object = {}): string => JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+export const toolCall = (name: string, args: object): string => rpc("tools/call", { name, arguments: args });
+
+export class Connection {
+  origin: string;
+  caller = newCaller();
+  readonly #agent = new Agent({ keepAlive: true, maxSockets: 1 });
+
+  constructor(origin: string) {
+    this.origin = origin;
+  }
+
+  get isOpen(): boolean {
+    return Object.keys({ ...this.#agent.sockets, ...this.#agent.freeSockets }).length > 0;
+  }
+
+  /** A POST if there is a body. */
+  async send(path: string, body?: string): Promise<Reply> {
+    const started = performance.now();
+    const headers = { "content-type": "application/json", "x-forwarded-for": this.caller };
+    const options = { method: body ? "POST" : "GET", headers, agent: this.#agent, signal: AbortSignal.timeout(60_000) };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => request(this.origin + path, options, resolve).on("error", reject).end(body));
+    return { status: response.statusCode ?? 0, body: await buffer(response), milliseconds: performance.now() - started };
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+}
+
+const head = (bytes: number): string =>
+  `POST /mcp HTTP/1.1\r\nhost: 127.0.0.1\r\nx-forwarded-for: ${newCaller()}\r\ncontent-type: application/json\r\ncontent-length: ${bytes}\r\n\r\n`;
+
+interface Abuse {
+  opening(): string;
+  /** Sent every second. */
+  drip?: string;
+  halfCloses?: boolean;
+  neverReads?: boolean;
+}
+
+export const ABUSES: Abuse[] = [
+  { opening: () => "" },
+  { opening: () => "POST /mcp HTTP/1.1\r\nx-slow: ", drip: "a" },
+  { opening: () => head(100_000), drip: " " },
+  { opening: () => `${head(100)}{`, halfCloses: true },
+  { opening: () => (head(rpc("tools/list").length) + rpc("tools/list")).repeat(40), drip: "\r\n", neverReads: true },
+];
+
+/** Resolves once the connection has ended. */
+export async function abuse(origin: string, { opening, drip, halfCloses, neverReads }: Abuse): Promise<void> {
+  const socket = connect(Number(new URL(origin).port), "127.0.0.1").on("error", () => socket.destroy());
+  if (!neverReads) socket.resume();
+  socket.write(opening());
+  if (halfCloses) socket.end();
+  for (await sleep(1000); !socket.destroyed; await sleep(1000)) {
+    if (drip && socket.writable) socket.write(drip);
+  }
+}
