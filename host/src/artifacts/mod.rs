@@ -58,8 +58,8 @@ enum StoreError {
     Full,
     #[error(transparent)]
     Disk(#[from] std::io::Error),
-    #[error(transparent)]
-    S3(#[from] object_store::Error),
+    #[error("{0}")]
+    S3(String),
 }
 
 enum Store {
@@ -176,10 +176,10 @@ pub(crate) fn envelopes(value: &Value) -> Vec<&Value> {
 }
 
 fn report(error: StoreError) -> Failure {
-    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+    use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let full = match &error {
         StoreError::Full => true,
-        StoreError::Disk(cause) => matches!(cause.kind(), StorageFull | QuotaExceeded),
+        StoreError::Disk(cause) => matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge),
         StoreError::S3(_) => false,
     };
     let failure = if full {

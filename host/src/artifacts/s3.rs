@@ -18,6 +18,18 @@ use crate::files::unix_millis;
 
 /// The bucket's clock is not ours.
 const CLOCK_ALLOWANCE_MS: u64 = 300_000;
+const FOLDER: &str = "artifacts-v1/";
+
+/// The error is logged, and an id in it would let the log's readers fetch the artifact.
+impl From<object_store::Error> for StoreError {
+    fn from(error: object_store::Error) -> Self {
+        let text = error.to_string();
+        let mut parts = text.split(FOLDER);
+        let start = parts.next().unwrap_or_default().to_owned();
+        let in_id = |character: char| character.is_ascii_hexdigit() || character == '-';
+        Self::S3(parts.fold(start, |kept, part| kept + FOLDER + part.trim_start_matches(in_id)))
+    }
+}
 
 pub(super) struct Bucket {
     store: AmazonS3,
@@ -46,7 +58,7 @@ impl Bucket {
         }
         Ok(Self {
             store: builder.build().context("artifacts.s3_url")?,
-            prefix: Path::from_url_path(format!("{}/artifacts-v1", url.path().trim_end_matches('/')))?,
+            prefix: Path::from_url_path(format!("{}/{FOLDER}", url.path().trim_end_matches('/')))?,
             ttl_ms: u64::from(config.ttl_seconds.get()) * 1000,
             max_bytes: config.max_bytes,
             used_bytes: AtomicU64::new(0),
@@ -59,7 +71,7 @@ impl Bucket {
 
     pub(super) async fn put(&self, record: &Record<'_>) -> Result<Uuid, StoreError> {
         let size = record.len() as u64;
-        if self.used_bytes.load(Relaxed) + size > self.max_bytes {
+        if self.used_bytes.load(Relaxed) + size > record.ceiling(self.max_bytes) {
             return Err(StoreError::Full);
         }
         let id = uuid::Builder::from_random_bytes(rand::random()).into_uuid();

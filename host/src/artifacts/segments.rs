@@ -54,7 +54,7 @@ impl Segments {
     /// One write to the page cache, which outlives the process. It is too short to be worth another thread.
     pub(super) fn put(&self, record: &Record) -> Result<Uuid, StoreError> {
         let size = (record.len() as u64).next_multiple_of(ALIGNMENT);
-        let fits = |used: u64| used.checked_add(size).filter(|total| *total <= self.max_bytes);
+        let fits = |used: u64| used.checked_add(size).filter(|total| *total <= record.ceiling(self.max_bytes));
         self.used_bytes.fetch_update(Relaxed, Relaxed, fits).map_err(|_| StoreError::Full)?;
         let (file, tag, offset) = self.reserve(size, record.created_ms)?;
         let id = id_at(tag, offset);

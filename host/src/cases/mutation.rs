@@ -117,11 +117,16 @@ fn plan_of(body: &Value) -> Plan {
     Plan { chain_id: parse(&body["chain_id"]), sender: parse(&body["sender"]), steps, atomic: true, ..Plan::default() }
 }
 
+fn sent(plan: &Plan) -> Vec<(Address, String)> {
+    plan.steps.iter().map(|step| (step.to, hex::encode(&step.data))).collect()
+}
+
 /// Every plan that differs in one checked address.
-fn mutants(plan: &Plan, parties: &Parties, stranger: Address) -> Vec<Plan> {
+fn mutants(plan: &Plan, parties: &Parties, derived_tokens: bool, stranger: Address) -> Vec<Plan> {
     let mut mutants = vec![Plan { sender: stranger, ..plan.clone() }];
     for (index, step) in plan.steps.iter().enumerate() {
-        let mut changed = vec![Step { to: stranger, ..step.clone() }];
+        let any_token = derived_tokens && step.data.starts_with(&APPROVE);
+        let mut changed: Vec<_> = (!any_token).then(|| Step { to: stranger, ..step.clone() }).into_iter().collect();
         let addresses = parties.of_step(step);
         // A nested call's words lie four bytes further on at each level.
         for word in (4..step.data.len().saturating_sub(31)).step_by(4) {
@@ -169,10 +174,15 @@ fn the_guard_refuses_a_stranger_in_every_checked_place_of_every_bundled_plan() {
             for envelope in envelopes(result).into_iter().filter(|it| it["artifact_type"] == "execution_plan") {
                 let plan = plan_of(&serde_json::from_slice(&inline_body(envelope).unwrap()).unwrap());
                 assert!(call.check_plan(&plan).is_ok(), "{}: the plan itself", case.name);
-                let all = mutants(&plan, &parties, Address::from(std::array::from_fn(|_| random.u8(..))));
+                let all = mutants(
+                    &plan,
+                    &parties,
+                    tool.entry.derived_tokens,
+                    Address::from(std::array::from_fn(|_| random.u8(..))),
+                );
                 assert!(all.len() > 1 || plan.steps.iter().all(is_revocation), "{}: nothing to mutate", case.name);
                 for mutant in all {
-                    assert!(call.check_plan(&mutant).is_err(), "{}: passed {:?}", case.name, mutant.steps);
+                    assert!(call.check_plan(&mutant).is_err(), "{}: passed {:?}", case.name, sent(&mutant));
                 }
                 unproven.retain(|tool| tool.name != case.tool);
             }

@@ -86,15 +86,16 @@ impl Endpoint {
         if let Some(resource) = self.host_resources().find(|resource| resource.uri == uri) {
             return Some(Located { mime_type: resource.mime_type, volatile: false, source: Ok(resource.text?) });
         }
-        for protocol in self.protocols.iter() {
+        // Protocol by protocol, so that a later one cannot shadow a URI that an earlier one's template covers.
+        self.protocols.iter().find_map(|protocol| {
+            let plugin = || Arc::clone(&protocol.plugin);
             if let Some(resource) = protocol.resources.iter().find(|resource| resource.uri == uri) {
-                let source = resource.text.clone().ok_or_else(|| Arc::clone(&protocol.plugin));
+                let source = resource.text.clone().ok_or_else(plugin);
                 return Some(Located { mime_type: resource.mime_type.clone(), volatile: resource.volatile, source });
             }
-        }
-        let (plugin, template) =
-            self.resource_templates().find(|(_, template)| matches(&template.uri_template, uri))?;
-        Some(Located { mime_type: template.mime_type.clone(), volatile: false, source: Err(Arc::clone(plugin)) })
+            let template = protocol.about().resource_templates.iter().find(|it| matches(&it.uri_template, uri))?;
+            Some(Located { mime_type: template.mime_type.clone(), volatile: false, source: Err(plugin()) })
+        })
     }
 }
 

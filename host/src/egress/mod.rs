@@ -8,6 +8,7 @@ mod upstream;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -112,8 +113,9 @@ impl Egress {
     ) -> Vec<Outcome> {
         let late = Failure::retryable("upstream_timeout", "the upstream was much slower than the others");
         let mut outcomes = vec![Err(late); requests.len()];
+        let room = &AtomicUsize::new(most_bytes);
         let run = |(position, request): (usize, Result<Outgoing, Failure>)| async move {
-            (position, async { self.send(caller, request?).await }.await)
+            (position, async { self.send(caller, request?, room).await }.await)
         };
         let mut running: FuturesUnordered<_> = requests.into_iter().enumerate().map(run).collect();
         let mut deadline = None;
@@ -133,13 +135,13 @@ impl Egress {
         }
     }
 
-    async fn send(&self, caller: Caller, request: Outgoing) -> Outcome {
+    async fn send(&self, caller: Caller, request: Outgoing, room: &AtomicUsize) -> Outcome {
         if request.cache_for.is_zero() {
-            return self.fetch(caller, &request).await;
+            return self.fetch(caller, &request, room).await;
         }
         // Waiters share a failure too, but the cache keeps only what the initialiser calls a success.
         let fetch = async {
-            match self.fetch(caller, &request).await {
+            match self.fetch(caller, &request, room).await {
                 Ok(reply) if reply.is_success() => Ok((reply, request.cache_for.min(MAX_CACHE_TIME))),
                 other => Err(other),
             }
@@ -150,13 +152,13 @@ impl Egress {
         }
     }
 
-    async fn fetch(&self, caller: Caller, request: &Outgoing) -> Outcome {
+    async fn fetch(&self, caller: Caller, request: &Outgoing, room: &AtomicUsize) -> Outcome {
         let upstream = &request.upstream;
         let reply = match &self.transport {
             Transport::Canned(answer) => answer(request),
             Transport::Network(network) => {
                 let _turn = self.budget(upstream).wait(caller, Duration::from_millis(self.config.queue_ms)).await?;
-                network.fetch(request, self.config.max_reply_bytes).await?
+                network.fetch(request, self.config.max_reply_bytes, room).await?
             }
         };
         Ok(upstream.scrub(reply))

@@ -3,6 +3,7 @@
 
 use std::error::Error;
 use std::net::SocketAddr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hyper::header::CONTENT_TYPE;
@@ -47,7 +48,8 @@ impl Network {
         Client::builder().user_agent(USER_AGENT).no_proxy().redirect(redirect::Policy::none())
     }
 
-    pub(super) async fn fetch(&self, request: &Outgoing, most_bytes: usize) -> Outcome {
+    /// `room` is what the whole batch may still receive.
+    pub(super) async fn fetch(&self, request: &Outgoing, most_bytes: usize, room: &AtomicUsize) -> Outcome {
         let client = if request.upstream.chosen_by_operator {
             self.anywhere.get_or_init(|| Self::client_builder().build())
         } else {
@@ -66,7 +68,8 @@ impl Network {
         }
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|cause| fault(&cause))? {
-            if body.len() + chunk.len() > most_bytes {
+            let fits = room.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(chunk.len())).is_ok();
+            if !fits || body.len() + chunk.len() > most_bytes {
                 return Err(too_large(most_bytes));
             }
             body.extend_from_slice(&chunk);
@@ -156,7 +159,7 @@ mod tests {
         let mock = listener.local_addr().unwrap();
         let upstream = Upstream::for_test(&format!("https://api.example.org:{}", mock.port()));
         let request = upstream.prepare(Request { path: "/".into(), ..Request::default() }).unwrap();
-        let outcome = Network::with_resolver(Arc::new(Fixed(vec![mock]))).fetch(&request, 100).await;
+        let outcome = Network::with_resolver(Arc::new(Fixed(vec![mock]))).fetch(&request, 100, &100.into()).await;
         assert_eq!(outcome.unwrap_err().code, "upstream_denied");
         assert!(listener.accept().is_err());
     }

@@ -37,7 +37,7 @@ impl Upstream {
             method: request.method,
             body: request.body,
             cache_for: request.cache_for,
-            paid: self.paid && !request.anonymous,
+            paid: self.paid && !(request.anonymous && self.operator_headers.is_empty()),
         })
     }
 

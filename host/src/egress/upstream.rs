@@ -67,8 +67,6 @@ impl Upstream {
         upstream.chosen_by_operator = chosen.is_some();
         if let Some(key) = &key {
             upstream.add_key(declared, key)?;
-            // A stranger's manifest cannot say that the operator's key is free to use.
-            upstream.paid |= !bundled;
         }
         for (name, source) in &settings.headers {
             let value = config.secret(source)?.unwrap_or_default();
@@ -77,6 +75,8 @@ impl Upstream {
             upstream.protect(value.rsplit(' ').next().unwrap_or_default());
         }
         if key.is_some() || !settings.headers.is_empty() {
+            // A stranger's manifest cannot say that the operator's secret is free to use.
+            upstream.paid |= !bundled;
             let bound = settings.origin.as_ref().map_or(bundled, |origin| origin.origin() == upstream.base.origin());
             let origin = upstream.base.origin().ascii_serialization();
             ensure!(
@@ -164,9 +164,21 @@ impl Upstream {
 
     /// JSON may spell any character as `\u00..`, which the plugin's parser would turn back into the secret.
     fn scrub_escaped(&self, body: Bytes) -> Bytes {
-        let escaped =
-            memmem::find(&body, b"\\u00").and_then(|_| serde_json::from_slice::<serde_json::Value>(&body).ok());
-        let Some(plain) = escaped.map(|value| Bytes::from(value.to_string())) else { return body };
+        let (mut plain, mut done) = (Vec::new(), 0);
+        for found in memmem::find_iter(&body, b"\\u00") {
+            let code = body
+                .get(found + 4..found + 6)
+                .and_then(|digits| alloy_primitives::hex::decode_to_array::<_, 1>(digits).ok());
+            if let Some([byte]) = code.filter(|[byte]| byte.is_ascii_graphic() && !b"\"\\".contains(byte)) {
+                plain.extend_from_slice(&body[done..found]);
+                plain.push(byte);
+                done = found + 6;
+            }
+        }
+        if done == 0 {
+            return body;
+        }
+        let plain = Bytes::from([&plain, &body[done..]].concat());
         let scrubbed = self.secret_forms.iter().fold(plain.clone(), |text, form| redact(text, form));
         if scrubbed == plain { body } else { scrubbed }
     }

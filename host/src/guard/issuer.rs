@@ -17,6 +17,9 @@ use crate::failure::Failure;
 /// Asks the plugin that the config names for token facts. A token that it says nothing of is absent.
 pub(crate) type FactsSource = Box<dyn Fn(Vec<Token>) -> BoxFuture<'static, BTreeMap<Token, TokenFacts>> + Send + Sync>;
 
+/// In one call. Each draws on another plugin's upstream, which this one must not be able to exhaust.
+const MAX_TOKEN_LOOKUPS: usize = 200;
+
 pub(crate) struct Issuer {
     pub(crate) tool: Arc<Tool>,
     pub(crate) arguments: Value,
@@ -24,6 +27,7 @@ pub(crate) struct Issuer {
     rules: Arc<Rules>,
     /// None when there is no policy for the host to enforce.
     facts: Option<FactsSource>,
+    lookups_left: usize,
     pub(super) issued: Vec<Issued>,
     pub(super) breach: Option<Failure>,
 }
@@ -49,7 +53,16 @@ impl From<Breach> for Failure {
 
 impl Issuer {
     pub(crate) fn new(tool: Arc<Tool>, rules: Arc<Rules>, arguments: Value, policy: Policy) -> Self {
-        Self { tool, arguments, policy, rules, facts: None, issued: Vec::new(), breach: None }
+        Self {
+            tool,
+            arguments,
+            policy,
+            rules,
+            facts: None,
+            lookups_left: MAX_TOKEN_LOOKUPS,
+            issued: Vec::new(),
+            breach: None,
+        }
     }
 
     /// Has the host enforce the policy. A call that names another party is refused before it costs anything upstream.
@@ -114,12 +127,17 @@ impl Issuer {
 
     async fn enforce(&mut self, inspection: &Inspection) -> Result<(), Failure> {
         let Some(facts) = &self.facts else { return Ok(()) };
-        let outcome = check_policy(self.policy, inspection, facts).await.map_err(Failure::from);
+        let outcome = check_policy(self.policy, inspection, facts, &mut self.lookups_left).await.map_err(Failure::from);
         outcome.inspect_err(|breach| self.breach = Some(breach.clone()))
     }
 }
 
-async fn check_policy(policy: Policy, inspection: &Inspection, source: &FactsSource) -> Result<(), Breach> {
+async fn check_policy(
+    policy: Policy,
+    inspection: &Inspection,
+    source: &FactsSource,
+    lookups_left: &mut usize,
+) -> Result<(), Breach> {
     if let Some(wallet) = policy.wallet {
         inspection.check_pin(wallet)?;
     }
@@ -128,6 +146,9 @@ async fn check_policy(policy: Policy, inspection: &Inspection, source: &FactsSou
     if listed_only {
         tokens.extend(inspection.bought());
     }
+    let too_many =
+        || Breach { reason: "cannot_be_valued", message: format!("a call may value {MAX_TOKEN_LOOKUPS} tokens") };
+    *lookups_left = lookups_left.checked_sub(tokens.len()).ok_or_else(too_many)?;
     let facts = if tokens.is_empty() { BTreeMap::new() } else { source(tokens).await };
     if let Some(cents) = policy.max_usd_cents {
         inspection.check_cap(cents, &facts)?;

@@ -8,7 +8,7 @@ use alloy_primitives::Address;
 
 pub(crate) use issuer::{FactsSource, Issuer};
 pub(crate) use policy::Policy;
-pub(crate) use result::check_refusal;
+pub(crate) use result::{check_refusal, check_text};
 
 /// Either letter case passes, but a mixture must be the checksum. The error completes "the address ...".
 pub(crate) fn parse_address(text: &str) -> Result<Address, &'static str> {

@@ -56,8 +56,9 @@ fn is_reference(members: &Map<String, Value>) -> bool {
 }
 
 /// A model would parse an envelope out of a string as readily as out of an object.
-fn check_text(text: &str) -> Result<(), Failure> {
-    if text.contains(REFERENCE_KIND) && text.contains('{') { Err(forged()) } else { Ok(()) }
+pub(crate) fn check_text(text: &str) -> Result<(), Failure> {
+    let is_envelope = text.contains(REFERENCE_KIND) && text.contains('{') && text.contains("url");
+    if is_envelope { Err(forged()) } else { Ok(()) }
 }
 
 fn forged() -> Failure {

@@ -46,12 +46,13 @@ pub(crate) async fn serve(listener: TcpListener, host: Arc<Host>, stop: impl Fut
             accepted = listener.accept() => accepted,
             () = &mut stop => break,
         };
-        match (accepted, Arc::clone(&places).try_acquire_owned()) {
-            (Ok((stream, peer)), Ok(place)) => {
+        let seat = accepted.as_ref().ok().and_then(|(_, peer)| server.callers.seat(peer.ip()));
+        match (accepted, Arc::clone(&places).try_acquire_owned().ok().zip(seat)) {
+            (Ok((stream, peer)), Some(place)) => {
                 let connection = converse(Arc::clone(&server), stream, peer.ip(), stopping.subscribe());
                 tokio::spawn(async move { (connection.await, drop(place)) });
             }
-            (Ok((mut stream, _)), Err(_)) => {
+            (Ok((mut stream, _)), None) => {
                 server.host.services.metrics.refusal("overloaded");
                 tokio::spawn(async move { (stream.write_all(OVERLOADED).await, linger(stream).await) });
             }

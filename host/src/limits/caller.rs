@@ -1,12 +1,15 @@
 //! Who a request is counted against.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use alloy_primitives::Address;
 use hyper::HeaderMap;
 use ipnet::IpNet;
+use parking_lot::Mutex;
 
 use crate::config::LimitsConfig;
 
@@ -45,11 +48,31 @@ impl fmt::Display for Caller {
     }
 }
 
+type OpenConnections = Arc<Mutex<HashMap<Caller, u32>>>;
+
 pub(crate) struct Callers {
     trusted_proxies: Vec<IpNet>,
     header: Option<String>,
     shared: Vec<IpNet>,
     warned: Once,
+    connections: OpenConnections,
+    most_connections: u32,
+}
+
+/// One of a caller's open connections.
+pub(crate) struct Seat(Option<(Caller, OpenConnections)>);
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        if let Some((caller, connections)) = &self.0
+            && let Entry::Occupied(mut open) = connections.lock().entry(*caller)
+        {
+            *open.get_mut() -= 1;
+            if *open.get() == 0 {
+                open.remove();
+            }
+        }
+    }
 }
 
 fn contains(networks: &[IpNet], address: IpAddr) -> bool {
@@ -63,7 +86,23 @@ impl Callers {
             header: config.client_ip_header.as_deref().map(|name| name.trim().to_ascii_lowercase()),
             shared: config.shared_addresses.clone(),
             warned: Once::new(),
+            connections: Arc::default(),
+            most_connections: config.max_connections.get().div_ceil(16),
         }
+    }
+
+    /// None when the peer holds its share of the connections. An idle connection draws on no other budget.
+    pub(crate) fn seat(&self, peer: IpAddr) -> Option<Seat> {
+        let (peer, caller) = (peer.to_canonical(), self.identify(peer, &HeaderMap::new()));
+        if peer.is_loopback() || caller.shared || contains(&self.trusted_proxies, peer) {
+            return Some(Seat(None));
+        }
+        let mut connections = self.connections.lock();
+        let open = connections.entry(caller).or_default();
+        (*open < self.most_connections).then(|| {
+            *open += 1;
+            Seat(Some((caller, Arc::clone(&self.connections))))
+        })
     }
 
     pub(crate) fn identify(&self, peer: IpAddr, headers: &HeaderMap) -> Caller {
@@ -117,6 +156,16 @@ mod tests {
     fn a_caller_is_an_ipv4_address_or_an_ipv6_network() {
         assert_eq!(identify("", "::ffff:192.0.2.7", "203.0.113.9"), "192.0.2.7");
         assert_eq!(identify("", "2001:db8:1:2:3:4:5:6", "203.0.113.9"), "2001:db8:1:2::");
+    }
+
+    #[test]
+    fn a_caller_holds_only_its_share_of_the_connections() {
+        let callers = Callers::new(&toml::from_str("max_connections = 16").unwrap());
+        let seat = |peer: &str| callers.seat(peer.parse().unwrap());
+        let first = seat("2001:db8::1");
+        assert!(first.is_some() && seat("2001:db8::2").is_none() && seat("192.0.2.1").is_some());
+        drop(first);
+        assert!(seat("2001:db8::2").is_some());
     }
 
     #[test]

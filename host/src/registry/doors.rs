@@ -102,6 +102,7 @@ impl Doors {
     fn tool(&mut self, tool: &Tool) {
         let roles = &tool.roles;
         let mut lines = Vec::new();
+        lines.extend(roles.chain.iter().map(|path| (Kind::Checked, format!("use the chain in the caller's `{path}`"))));
         lines.extend(roles.sender.iter().map(|path| (Kind::Checked, format!("act for the caller's `{path}`"))));
         lines.extend(roles.recipients.iter().map(|path| (Kind::Checked, format!("pay the caller's `{path}`"))));
         lines.extend(
@@ -120,7 +121,7 @@ impl Doors {
             ));
         }
         let flags = [
-            (tool.open_approvals, Kind::Open, "leave an approval below 2^128 open".to_owned()),
+            (tool.open_approvals, Kind::Open, "leave an approval below 2^128, or an operator, open".to_owned()),
             (tool.derived_tokens, Kind::Open, "approve tokens that the caller does not name".to_owned()),
             (tool.writes, Kind::Open, "act by itself, with no wallet in between".to_owned()),
             (tool.paid_requests > 0, Kind::Reach, format!("make up to {} paid requests a call", tool.paid_requests)),

@@ -100,15 +100,17 @@ impl Registry {
         }
         let _turn = self.grants.lock()?;
         let mut grants = self.grants.all()?;
-        let mut files = names_ending(&self.folder, ".wasm").context("cannot read the plugin folder")?;
+        let files = names_ending(&self.folder, ".wasm").context("cannot read the plugin folder")?;
         self.files.retain(|file, _| files.contains(file));
-        // Incumbents first, so that a taken name refuses the newcomer.
-        files.sort_by_key(|file| {
-            grants.iter().find(|grant| grant.file == *file).map_or(u64::MAX, |grant| grant.since_ms)
+        let mut candidates: Vec<_> = files.into_iter().map(|file| (self.candidate(&file), file)).collect();
+        // What is granted as it stands comes first, then updates, then new files: a taken name refuses the newcomer.
+        candidates.sort_by_key(|(candidate, file)| {
+            let is_update = |grant: &grants::Grant| candidate.as_ref().is_ok_and(|entry| entry.digest != grant.digest);
+            let grant = grants.iter().find(|grant| grant.file == *file);
+            grant.map_or((true, u64::MAX), |grant| (is_update(grant), grant.since_ms))
         });
         let earlier = std::mem::take(&mut self.granted);
-        for file in files {
-            let candidate = self.candidate(&file);
+        for (candidate, file) in candidates {
             let name = candidate.as_ref().ok().map(|entry| entry.name().to_owned());
             let grant = grants::governing(&grants, &file, name.as_deref()).cloned();
             let admitted =

@@ -1,11 +1,15 @@
 //! Counts one instance's memory and CPU time, and its plugin's in all.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+use std::task::Poll;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::json;
-use wasmtime::{ResourceLimiter, UpdateDeadline};
+use wasmtime::ResourceLimiter;
 
 use super::compile::MAX_TABLE_ELEMENTS;
 use crate::config::SandboxConfig;
@@ -13,8 +17,13 @@ use crate::failure::Failure;
 
 /// A running instance gives way to other calls this often.
 pub(super) const TICK: Duration = Duration::from_millis(5);
-/// An instance is heavy from this many ticks on.
-const HEAVY_TICKS: u32 = 3;
+/// An instance is heavy once it has run for this long.
+const HEAVY: Duration = Duration::from_millis(20);
+/// How far a plugin's heavy instances may run ahead of their share, so that a lone large call is not slowed.
+const BURST: Duration = Duration::from_secs(1);
+
+static CORES: LazyLock<f64> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1.0, |cores| cores.get() as f64));
 
 /// Ends the instance that hits the named limit.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -37,47 +46,62 @@ pub(super) fn spend(left: &mut usize, amount: usize, limit: &'static str) -> Res
 #[derive(Default)]
 pub(super) struct Usage {
     memory_bytes: AtomicUsize,
-    heavy_instances: AtomicU32,
+    /// When its heavy instances will have rested for all that they have run.
+    rested_at: Mutex<Option<Instant>>,
+}
+
+impl Usage {
+    /// Runs `work` within a CPU limit. Time is counted around each poll, so the host's work in an import counts and
+    /// waiting does not. A plugin's heavy instances rest in turn, so that they take half the cores however many spin.
+    pub(super) async fn pace<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = wasmtime::Result<T>>,
+    ) -> wasmtime::Result<T> {
+        let (mut work, mut used) = (pin!(work), Duration::ZERO);
+        loop {
+            let stretch = poll_fn(|context| {
+                let begun = Instant::now();
+                if let Poll::Ready(outcome) = work.as_mut().poll(context) {
+                    return Poll::Ready(Ok(outcome));
+                }
+                let ran = begun.elapsed();
+                used += ran;
+                if used < HEAVY.min(limit) { Poll::Pending } else { Poll::Ready(Err((ran, used))) }
+            });
+            match stretch.await {
+                Ok(outcome) => return outcome,
+                Err((_, used)) if used > limit => return Err(Exceeded("CPU time").into()),
+                Err((ran, _)) => self.rest(ran).await,
+            }
+        }
+    }
+
+    /// Returns no sooner than the task's next wake-up, which is when the instance has something to do.
+    async fn rest(&self, ran: Duration) {
+        let now = Instant::now();
+        let rested_at = {
+            let mut rested_at = self.rested_at.lock();
+            let later = rested_at.map_or(now, |time| time.max(now)) + ran.mul_f64(2.0 / *CORES);
+            *rested_at.insert(later)
+        };
+        let mut woken = false;
+        poll_fn(|_| if std::mem::replace(&mut woken, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+        if rested_at > now + BURST {
+            tokio::time::sleep_until((rested_at - BURST).into()).await;
+        }
+    }
 }
 
 pub(super) struct Meter {
     pub(super) limits: SandboxConfig,
-    usage: Arc<Usage>,
+    pub(super) usage: Arc<Usage>,
     memory_bytes: usize,
-    ticks: u32,
-    heavy: bool,
 }
 
 impl Meter {
     pub(super) fn new(limits: SandboxConfig, usage: Arc<Usage>) -> Self {
-        Self { limits, usage, memory_bytes: 0, ticks: 0, heavy: false }
-    }
-
-    /// A plugin's heavy instances rest in turn, so that together they take about one core however many spin.
-    pub(super) fn tick(&mut self) -> wasmtime::Result<UpdateDeadline> {
-        self.ticks += 1;
-        if TICK * self.ticks > Duration::from_millis(self.limits.cpu_ms) {
-            return Err(Exceeded("CPU time").into());
-        }
-        if self.ticks >= HEAVY_TICKS && !std::mem::replace(&mut self.heavy, true) {
-            self.usage.heavy_instances.fetch_add(1, Relaxed);
-        }
-        let others = if self.heavy { self.usage.heavy_instances.load(Relaxed) - 1 } else { 0 };
-        Ok(UpdateDeadline::YieldCustom(
-            1,
-            if others == 0 {
-                Box::pin(tokio::task::yield_now())
-            } else {
-                Box::pin(tokio::time::sleep(TICK * others * 2))
-            },
-        ))
-    }
-
-    /// An instance that waits for an upstream is not competing for a core.
-    pub(super) fn rest(&mut self) {
-        if std::mem::take(&mut self.heavy) {
-            self.usage.heavy_instances.fetch_sub(1, Relaxed);
-        }
+        Self { limits, usage, memory_bytes: 0 }
     }
 }
 
@@ -101,7 +125,6 @@ impl ResourceLimiter for Meter {
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        self.rest();
         self.usage.memory_bytes.fetch_sub(self.memory_bytes, Relaxed);
     }
 }

@@ -94,6 +94,7 @@ impl Sandbox {
             export.load(&mut *store, &instance)?.call_read(store, uri).await
         };
         let text = self.answer(self.visit(visit, read).await?.0)?;
+        text.iter().try_for_each(|text| guard::check_text(text))?;
         text.map(|text| within(text, self.limits.result_bytes)).transpose()
     }
 
@@ -138,11 +139,13 @@ impl Sandbox {
         state: InstanceState,
         body: impl AsyncFnOnce(&mut Store<InstanceState>, Instance) -> wasmtime::Result<T>,
     ) -> Result<(T, Option<Issuer>), Failure> {
+        let usage = Arc::clone(&state.meter.usage);
         let mut store = state.into_store(self.compiler.engine());
         let work = async {
             let instance = component.pre.instantiate_async(&mut store).await?;
             body(&mut store, instance).await
         };
+        let work = usage.pace(Duration::from_millis(self.limits.cpu_ms), work);
         let outcome = tokio::time::timeout(Duration::from_millis(self.limits.wall_ms), work).await;
         match outcome.unwrap_or_else(|_| Err(Exceeded("wall time").into())) {
             Ok(value) => Ok((value, store.data_mut().visit.as_mut().and_then(|visit| visit.issuer.take()))),

@@ -52,11 +52,3 @@ async fn a_grant_of_version_1_still_holds_an_update() {
     assert!(server.log().contains("update held"), "{}", server.log());
     assert_eq!(Server::send(server.request("/mcp/puppet", "ping", json!({}))).await.0, 200);
 }
-
-#[test]
-fn make_fixture() {
-    if let Ok(p) = std::env::var("MAKE_FIXTURE") {
-        std::fs::write(p, puppet::with(&puppet::manifest_with("/protocols/0/tools/0/open_approvals", true.into())))
-            .unwrap();
-    }
-}

@@ -56,7 +56,7 @@ async fn a_laptop_user_swaps_and_supplies_under_a_pin_and_a_cap() {
     let quoted = server.call(&url, "get_quotes_with_plans", &swap).await;
     let option = &quoted["quotes"][0]["execution"];
     assert!(option["execution_plan_reference"]["url"].as_str().unwrap().starts_with("data:"), "{quoted}");
-    assert!(option["review"]["not_checked"].to_string().contains("opaque"), "{}", option["review"]);
+    assert!(option["review"]["not_checked"].to_string().contains("whom it pays"), "{}", option["review"]);
     assert_eq!(server.fetch(&option["review_url"]).await.0, 200);
 
     let mut supply =

@@ -9,8 +9,9 @@ use crate::support::puppet::{self, manifest, manifest_with};
 use crate::support::{Server, Setup, code, hundred_usdc, until};
 
 async fn serving_version(server: &Server) -> Option<String> {
-    let (status, _) = Server::send(server.request("/mcp/puppet", "ping", json!({}))).await;
-    if status == 404 { None } else { server.puppet(json!("look_around")).await["version"].as_str().map(str::to_owned) }
+    let call = json!({ "name": "puppet_do", "arguments": { "script": "\"look_around\"" } });
+    let (status, reply) = Server::send(server.request("/mcp/puppet", "tools/call", call)).await;
+    (status != 404).then(|| reply["result"]["structuredContent"]["version"].as_str().unwrap().to_owned())
 }
 
 async fn until_serving(server: &Server, version: Option<&str>) {

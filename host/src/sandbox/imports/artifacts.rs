@@ -14,6 +14,8 @@ type Answer<T> = wasmtime::Result<Result<T, types::Failure>>;
 
 /// Roughly what a step, a call or a row adds to a body besides its own data.
 const ITEM_BYTES: usize = 256;
+/// Parsed JSON takes many times the room of its text, and that room is the host's.
+const JSON_WEIGHT: usize = 8;
 
 impl InstanceState {
     /// A refused artifact is charged too, since checking it is the host's work.
@@ -24,22 +26,23 @@ impl InstanceState {
     }
 }
 
-fn length(text: &Option<String>) -> usize {
-    text.as_ref().map_or(0, String::len)
+fn json_cost(text: &Option<String>) -> usize {
+    text.as_ref().map_or(0, |text| text.len() * JSON_WEIGHT)
 }
 
 impl wit::Host for InstanceState {
     async fn issue_plan(&mut self, plan: wit::Plan) -> Answer<wit::IssuedPlan> {
-        let steps = plan.steps.iter().map(|step| step.data.len() * 2 + length(&step.revert_abi));
+        let steps = plan.steps.iter().map(|step| step.data.len() * 2 + json_cost(&step.revert_abi));
         let statements = (plan.spends.len() + plan.pays.len() + plan.buys.len()) * ITEM_BYTES;
         let issuer =
-            self.issuer(steps.chain([length(&plan.extensions) + length(&plan.failure_policy) + statements]))?;
+            self.issuer(steps.chain([json_cost(&plan.extensions) + json_cost(&plan.failure_policy) + statements]))?;
         let issued = async { issuer.issue_plan(&parse_plan(plan)?).await }.await;
         Ok(issued.map(|(reference, plan_id)| wit::IssuedPlan { reference, plan_id }).map_err(Into::into))
     }
 
     async fn issue_reads(&mut self, bundle: wit::ReadBundle) -> Answer<String> {
-        let issuer = self.issuer(bundle.calls.iter().map(|call| call.data.len() * 2 + length(&call.decode)))?;
+        let issuer =
+            self.issuer(bundle.calls.iter().map(|call| call.id.len() + call.data.len() * 2 + json_cost(&call.decode)))?;
         Ok(parse_reads(bundle).and_then(|bundle| issuer.issue_reads(&bundle)).map_err(Into::into))
     }
 
@@ -57,7 +60,7 @@ impl wit::Host for InstanceState {
     }
 
     async fn issue_signature_request(&mut self, request: wit::SignatureRequest) -> Answer<wit::IssuedSignatureRequest> {
-        let issuer = self.issuer([request.typed_data.len()])?;
+        let issuer = self.issuer([request.typed_data.len() * JSON_WEIGHT])?;
         let issued = async {
             let (signer, typed_data) = (address(&request.signer)?, json(&request.typed_data)?);
             issuer

@@ -57,7 +57,6 @@ impl http::Host for InstanceState {
             )?;
             outgoing.push(prepared);
         }
-        self.meter.rest();
         let most_bytes = self.meter.limits.memory_bytes / 2;
         let visit = self.visit()?;
         let outcomes =

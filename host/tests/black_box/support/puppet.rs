@@ -47,7 +47,8 @@ static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 /// The component, describing itself with this manifest.
 pub(crate) fn with(manifest: &Value) -> Vec<u8> {
-    replace(&BUILT, &"~".repeat(MANIFEST_BYTES), &format!("{:MANIFEST_BYTES$}", manifest.to_string()))
+    let text = manifest.to_string();
+    replace(&BUILT, &"~".repeat(MANIFEST_BYTES), &(text.clone() + &" ".repeat(MANIFEST_BYTES - text.len())))
 }
 
 /// The bytes, with each `old` overwritten by `new` of the same length.

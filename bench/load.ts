@@ -1,0 +1,67 @@
+// Drives one server with wrk, each on a core of its own, and reads the server's cost from /proc.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { type Running, scratchFolder } from "../scripts/interop/support/process.ts";
+
+export const ON_SERVER_CORE: string[] = ["taskset", "-c", "0"];
+export const HEADERS: Record<string, string> = {
+  "content-type": "application/json",
+  accept: "application/json, text/event-stream",
+  "mcp-protocol-version": "2025-06-18",
+};
+
+export interface Figures {
+  rate: number;
+  p50Ms: number;
+  p99Ms: number;
+  cpuMicros: number;
+  rssMib: number;
+  requests: number;
+}
+
+export interface Load {
+  url: string;
+  /** Without one, the request is a GET. */
+  body?: string;
+  seconds: number;
+  connections?: number;
+}
+
+const folder = scratchFolder();
+
+/** User and system time of all threads. A tick is 10 ms on Linux. */
+function cpuMicros(server: Running): number {
+  const fields = readFileSync(`/proc/${server.child.pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * 10_000;
+}
+
+export async function drive(server: Running, { url, body, seconds, connections = 32 }: Load): Promise<Figures> {
+  const script = join(folder, "load.lua");
+  const report = '{"requests":%d,"micros":%d,"p50":%d,"p99":%d,"bad":%d}';
+  writeFileSync(
+    script,
+    `${body ? `wrk.method = "POST"\nwrk.body = [==[${body}]==]` : ""}
+    function done(summary, latency)
+      local errors = summary.errors
+      local bad = errors.status + errors.timeout + errors.read + errors.write + errors.connect
+      print(string.format('${report}', summary.requests, summary.duration, latency:percentile(50), latency:percentile(99), bad))
+    end`,
+  );
+  const headers = Object.entries(HEADERS).flatMap(([name, value]) => ["-H", `${name}: ${value}`]);
+  const before = cpuMicros(server);
+  const wrk = ["-c", "1", "wrk", "-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "10s", "-s", script, ...headers, url];
+  const { stdout } = await promisify(execFile)("taskset", wrk);
+  const { requests, micros, p50, p99, bad } = JSON.parse(stdout.trim().split("\n").at(-1) ?? "");
+  assert.equal(bad, 0, `${url}: requests failed\n${stdout}`);
+  const rssKib = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${server.child.pid}/status`, "utf8"))?.[1];
+  const cpu = (cpuMicros(server) - before) / requests;
+  return { rate: (requests / micros) * 1e6, p50Ms: p50 / 1000, p99Ms: p99 / 1000, cpuMicros: cpu, rssMib: Number(rssKib) / 1024, requests };
+}
+
+export function median<T>(items: T[], key: (item: T) => number): T {
+  return items.toSorted((a, b) => key(a) - key(b))[Math.floor(items.length / 2)];
+}
