@@ -108,11 +108,14 @@ impl Allowances {
     }
 
     pub(super) fn check_left_open(&self, open_approvals: bool) -> Result<(), Rejection> {
-        for (GrantKey { token, spender, .. }, allowance) in self.by_key.iter().filter(|(_, each)| each.is_open()) {
+        for (GrantKey { token, spender, book, .. }, allowance) in self.by_key.iter().filter(|(_, each)| each.is_open())
+        {
             let refuse = |why: &str| {
                 Rejection::grants(format!("the approval of {token} to {spender} is left open{why}")).at(allowance.step)
             };
-            if allowance.open.bit_len() > OPEN_BITS {
+            // DAI's permit is a switch, and sets the allowance to 2^256 - 1.
+            let is_unlimited = allowance.switch_is_open && *book == Book::Allowance;
+            if is_unlimited || allowance.open.bit_len() > OPEN_BITS {
                 return Err(refuse(", and is not below 2^128"));
             }
             if !open_approvals {

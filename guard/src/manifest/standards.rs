@@ -182,8 +182,10 @@ pub(crate) fn signed_message(declared: &TypedData, inputs: Vec<Field>, ids: &Ids
     };
     let (book, grant) = match (declared.primary_type.as_str(), position("to")) {
         ("Permit", _) if position("spender").is_some() => {
-            let amount = ["value", "allowed"].into_iter().find(|name| position(name).is_some());
-            (Book::Allowance, grant("spender", amount, None))
+            let amount = ["value", "amount", "allowed"].into_iter().find(|name| position(name).is_some());
+            let is_of_one_nft = amount.is_none() && position("tokenId").is_some();
+            let book = if is_of_one_nft { Book::Operator(Selector::ZERO) } else { Book::Allowance };
+            (book, grant("spender", amount, None))
         }
         ("PermitForAll", _) if position("operator").is_some() => {
             (Book::Operator(Selector::ZERO), grant("operator", None, None))

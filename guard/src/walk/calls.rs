@@ -34,7 +34,6 @@ impl<'a> Walk<'a> {
         let outcome = self.first_to_pass(readings.into_iter(), |walk, reading| walk.read(frame, reading, data, value));
         let report = outcome.unwrap_or_else(|| self.undeclared(frame, &contracts, selector, data, value))?;
         if !value.is_zero() {
-            self.trust(frame.to);
             self.facts.push(Fact::Funded { contract: frame.to, wei: value });
             self.facts.push(Fact::Native { step: self.step, wei: value, inner: frame.depth > 0 });
         }
@@ -57,6 +56,9 @@ impl<'a> Walk<'a> {
         self.charge(data.len() / 32 * reading.function.map_or(0, |function| function.depth))?;
         let name = reading.function.map_or("(opaque)", |function| &function.name);
         let mut report = step_report(frame.to, &reading.label, name, value);
+        if !value.is_zero() && matches!(reading.label, Label::Named(_)) {
+            self.facts.push(Fact::OnlyNamed(frame.to));
+        }
         let decoded =
             reading.function.filter(|function| !function.opaque || !matches!(function.meaning, Meaning::Call));
         if reading.function.is_none_or(|function| function.opaque) {

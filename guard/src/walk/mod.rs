@@ -18,6 +18,10 @@ use crate::{Call, Inspection, Plan, Rejection, Rules, StepReport};
 
 /// Values that one artifact may have decoded, counting inner calls and second tries.
 const MAX_WORK: usize = 1 << 21;
+/// Second tries multiply at each level of nesting, so a plan may also cost only so much for its size.
+const WORK_PER_PLAN: usize = 4096;
+const WORK_PER_STEP: usize = 1024;
+const WORK_PER_BYTE: usize = 4;
 /// What a call or a grant costs besides its values, which bounds their number too.
 const WORK_PER_CALL: usize = 32;
 /// Arguments listed in one report.
@@ -60,6 +64,8 @@ impl<'a> Walk<'a> {
     }
 
     pub(crate) fn plan(mut self, plan: &Plan) -> Result<Inspection, Rejection> {
+        let earned: usize = plan.steps.iter().map(|step| WORK_PER_STEP + WORK_PER_BYTE * step.data.len()).sum();
+        self.work_left = MAX_WORK.min(WORK_PER_PLAN + earned);
         let mut steps = Vec::with_capacity(plan.steps.len());
         for (index, step) in plan.steps.iter().enumerate() {
             self.step = Some(index + 1);
@@ -156,10 +162,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Notes, for a pin, an approval or value that goes to a contract on the caller's word alone.
-    fn trust(&mut self, contract: Address) {
-        if !self.is_declared(contract, |_| true) {
-            self.facts.push(Fact::OnlyNamed(contract));
+    /// Notes, for a pin, a spender that only the caller vouches for. To be declared as something else is not enough:
+    /// anyone can spend an approval to Multicall3.
+    fn trust(&mut self, spender: Address) {
+        let is_listed_as_named = (self.rules.places(self.named.chain_id, spender))
+            .any(|place| self.named.targets(spender).any(|contract| contract == place.contract));
+        if !is_listed_as_named && !self.is_declared(spender, |contract| contract.spender) {
+            self.facts.push(Fact::OnlyNamed(spender));
         }
     }
 

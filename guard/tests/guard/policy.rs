@@ -50,6 +50,14 @@ fn a_pin_trusts_no_contract_that_is_only_named() {
 }
 
 #[test]
+fn a_pin_trusts_no_contract_that_is_declared_as_something_else() {
+    let world = World::new().open().argument("gauge", json!(MULTICALL3));
+    for step in [approve(NAMED_TOKEN, MULTICALL3, n(5)), paying(1, step(MULTICALL3, claimCall { id: n(1) }))] {
+        assert_eq!(world.passes([step]).check_pin(SENDER).unwrap_err().reason, "contract_not_declared");
+    }
+}
+
+#[test]
 fn a_call_to_the_senders_own_account_meets_no_pin_and_no_cap() {
     let inspection = World::new().argument("gauge", json!(SENDER)).passes([step(SENDER, claimCall { id: n(1) })]);
     assert_says(&inspection.report().unchecked, "own account");

@@ -143,8 +143,8 @@ fn every_signed_permit_is_an_open_grant_whatever_its_marks() {
         (|to| permit(to, n(5)), "approves 5 of"),
         (
             |to| {
-                let message = json!({ "holder": SENDER, "spender": to, "allowed": true });
-                typed_data(NAMED_TOKEN, &["Permit(address holder,address spender,bool allowed)"], message)
+                let message = json!({ "spender": to, "tokenId": "7" });
+                typed_data(NAMED_TOKEN, &["Permit(address spender,uint256 tokenId)"], message)
             },
             "approves all of",
         ),
@@ -177,4 +177,15 @@ fn a_signed_transfer_is_a_transfer() {
     let paying = |to: Address| typed_data(NAMED_TOKEN, &types, json!({ "from": SENDER, "to": to, "value": "5" }));
     assert_says(&check(&world, paying(FRIEND)).unwrap().inspection.report().notes, "sends 5 of");
     assert_eq!(rule(&world, paying(STRANGER)), Some("who_is_paid"));
+}
+
+#[test]
+fn no_spelling_of_a_permit_leaves_an_unlimited_allowance_open() {
+    let (world, all) = (declaring("Permit", "token", json!({})).open(), json!(U256::MAX.to_string()));
+    for (ty, name, value) in [("bool", "allowed", &json!(true)), ("uint256", "amount", &all), ("uint256", "wad", &all)]
+    {
+        let types = format!("Permit(address spender,{ty} {name})");
+        let message = typed_data(NAMED_TOKEN, &[&types], json!({ "spender": VAULT, name: value }));
+        assert!(check(&world, message).unwrap_err().message.contains("2^128"), "{name}");
+    }
 }

@@ -110,6 +110,22 @@ fn nesting_and_work_are_bounded() {
 }
 
 #[test]
+fn a_small_plan_cannot_buy_much_work_with_second_tries() {
+    let twin = |world: World, id: String, functions: Value| {
+        world.with("contracts", json!({ "id": id, "label": "Twin", "deployments": at(VAULT), "functions": functions }))
+    };
+    let world = World::new().vault_has(declare::<hookCall>(json!({ "marks": { "data": "calls_self" } })));
+    let world =
+        (0..8).fold(world, |world, number| twin(world, format!("twin_{number}"), json!([plain::<multicallCall>()])));
+    // The opaque reading takes anything, but comes last: it is reached only if the twins have left some work.
+    let world = twin(world, "last".to_owned(), json!([declare::<hookCall>(json!({ "opaque": true }))]));
+    let nested = |depth| (0..depth).fold(deposit(STRANGER), |inner, _| batch([inner]));
+    let hooked = |depth| [step(VAULT, hookCall { data: nested(depth).data.into() })];
+    world.passes(hooked(1));
+    assert!(world.check(&plan(hooked(3))).is_err());
+}
+
+#[test]
 fn only_declared_artifact_types_are_issued() {
     let mut world = World::new();
     world.manifest["permissions"]["artifacts"] = json!([]);
