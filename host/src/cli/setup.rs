@@ -7,6 +7,7 @@ use alloy_primitives::Address;
 use anyhow::anyhow;
 use clap::Args;
 use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
 
 use crate::catalog::Endpoint;
@@ -15,6 +16,8 @@ use crate::egress::{Network, Transport};
 use crate::guard::Policy;
 use crate::host::Host;
 use crate::registry::{self, Loader, Registry};
+
+const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Files and folders")]
@@ -86,6 +89,8 @@ pub(super) fn start_log(config: &Config) {
 
 /// Loads the plugins, keeps them in step with their folder, and sweeps expired artifacts.
 pub(super) fn start_host(config: Config, runtime: &Runtime, serving: bool) -> anyhow::Result<Arc<Host>> {
+    // Under `ulimit -f`, a write must fail and not end the process. The handler outlives its stream.
+    drop(runtime.block_on(async { signal(SIGXFSZ) })?);
     let loader = Loader::new(config.clone(), runtime.handle().clone())?;
     let host =
         Arc::new(Host::new(config, Arc::clone(&loader.sandbox), Transport::Network(Network::default()), serving)?);
