@@ -43,16 +43,23 @@ impl Exchange<'_> {
         let hint = match (request.method.as_str(), era) {
             ("tools/call", _) => self.call_tool(request, body).await.map(|()| None)?,
             ("tools/list", _) => self.list_tools(body),
-            ("ping", Era::Legacy) => None,
+            // No log message is ever sent, so every level is honoured.
+            ("ping" | "logging/setLevel", Era::Legacy) => None,
             ("initialize", Era::Legacy) => self.initialize(request, body),
             ("server/discover", Era::Modern) => {
                 put(body, "supportedVersions", revision::supported());
-                self.introduce(body)
+                self.introduce(era, body)
             }
             ("resources/list", _) => self.list_resources(body),
             ("resources/templates/list", _) => self.list_templates(body),
             ("resources/read", _) => Some(self.read_resource(request, body).await?),
             ("completion/complete", _) => self.complete(request, body).await.map(|()| None)?,
+            // There are no prompts, but the conformance suite lists them whatever a server declares.
+            ("prompts/list", _) => {
+                put_raw(body, "prompts", "[]");
+                LIST_HINT
+            }
+            ("prompts/get", _) => return Err(ErrorData::invalid_params("this server has no prompts", None)),
             (method, _) => {
                 return Err(ErrorData::new(
                     ErrorCode::METHOD_NOT_FOUND,
@@ -76,11 +83,15 @@ impl Exchange<'_> {
         let asked = request.text("protocolVersion").filter(|version| revision::is_legacy(version));
         put(body, "protocolVersion", asked.unwrap_or(revision::LEGACY[0].as_str()));
         put(body, "serverInfo", self.endpoint.server_info());
-        self.introduce(body)
+        self.introduce(Era::Legacy, body)
     }
 
-    fn introduce(&self, body: &mut String) -> Option<CacheHint> {
-        put(body, "capabilities", json!({ "tools": {}, "resources": {}, "completions": {} }));
+    fn introduce(&self, era: Era, body: &mut String) -> Option<CacheHint> {
+        let mut capabilities = json!({ "tools": {}, "resources": {}, "completions": {}, "prompts": {} });
+        if era == Era::Legacy {
+            capabilities["logging"] = json!({});
+        }
+        put(body, "capabilities", capabilities);
         put(body, "instructions", self.endpoint.instructions());
         LIST_HINT
     }
