@@ -19,6 +19,7 @@ impl Server {
         let mut response = match self.host.artifacts.fetch(id).await {
             Ok(Some(stored)) if response::wants_page(headers) => pages::review(&stored),
             Ok(Some(stored)) => encoded(stored.body, headers),
+            Ok(None) if response::wants_page(headers) => pages::expired(),
             Ok(None) => {
                 let message = "This artifact has expired, or never existed. Call the tool that produced it again.";
                 response::error(StatusCode::NOT_FOUND, "artifact_not_found_or_expired", message)

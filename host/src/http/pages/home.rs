@@ -25,7 +25,9 @@ pub(crate) fn home(catalog: &Arc<Catalog>) -> Response {
         h2 { "Connect" }
         (connect(catalog))
         h2 { "Protocols" }
-        @for (protocol, endpoint) in catalog.each_protocol() { (protocol_card(protocol, &endpoint.url())) }
+        div.protocols {
+            @for (protocol, endpoint) in catalog.each_protocol() { (protocol_card(protocol, &endpoint.url())) }
+        }
     };
     super::page(&catalog.server_name, &content, Some(include_str!("home.js")))
 }
@@ -35,18 +37,18 @@ fn connect(catalog: &Arc<Catalog>) -> Markup {
     html! {
         form #connect .card data-origin=(catalog.origin) data-all=(all.slugs().join("+")) {
             fieldset {
-                legend { "Protocols. With none ticked, you get all that do not stand alone." }
+                legend { "Tick the protocols that you want. With none ticked, you get the default set." }
                 @for about in catalog.protocols.iter().map(|protocol| protocol.about()) {
                     label {
                         input type="checkbox" name="protocol" value=(about.slug) data-alone[about.standalone]
                             data-no-limits[about.policy == PolicySupport::Unsupported];
-                        " " (about.slug)
+                        " " (about.slug) @if about.standalone { span.muted { " (on its own)" } }
                     }
                 }
             }
             div.fields {
-                label { span.muted { "Only this wallet" } input type="text" name="wallet" placeholder="0x…" spellcheck="false"; }
-                label { span.muted { "USD cap for each plan" } input type="text" name="cap" inputmode="decimal" placeholder="250"; }
+                label { span.muted { "Only this wallet" } input type="text" name="wallet" placeholder="any wallet" spellcheck="false"; }
+                label { span.muted { "USD cap for each plan" } input type="text" name="cap" inputmode="decimal" placeholder="no cap"; }
             }
             label { input type="checkbox" name="listed"; " Buy only listed tokens" }
             p #problem role="alert" {}
@@ -73,7 +75,7 @@ fn protocol_card(protocol: &Protocol, url: &str) -> Markup {
             p { bdi { (about.description) } }
             p.muted { code { (url) } @if !protocol.plugin.bundled { " · added by the operator" } }
             details {
-                summary { (about.tools.len()) " tools" }
+                summary { (about.tools.len()) @if about.tools.len() == 1 { " tool" } @else { " tools" } }
                 ul { @for tool in &about.tools { li { code { (tool.name) } " " span.muted { (tool.description) } } } }
             }
             details {

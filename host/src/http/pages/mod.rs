@@ -9,7 +9,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 pub(super) use home::home;
-pub(super) use review::review;
+pub(super) use review::{expired, review};
 
 use super::response::{self, NO_STORE, Response};
 
