@@ -2,6 +2,7 @@
 
 mod bridges;
 mod contracts;
+mod emission_state;
 mod jurisdiction;
 mod math;
 mod operator;

@@ -1,4 +1,4 @@
-//! Projecting STONX emissions. The rate is on chain, so the client's wallet reads it.
+//! Projecting STONX emissions.
 
 use std::collections::BTreeMap;
 
@@ -6,51 +6,16 @@ use plansmith_sdk::alloy_primitives::U512;
 use plansmith_sdk::prelude::*;
 
 use super::feeds::Feeds;
-use crate::contracts::{self, Name, STONX_CHAIN};
+use crate::emission_state::EmissionState;
 use crate::pools::ApiNumber;
 
 const SECONDS_PER_DAY: u32 = 86_400;
 
-sol! {
-    struct RateChange { uint64 time; int256 emissionRateDelta; uint160 emissionRateAfter; }
-    struct State {
-        uint64 currentTimestamp;
-        uint160 currentEmissionRate;
-        uint256 totalRemainingEmissions;
-        RateChange[] futureEmissionRateChanges;
-    }
-
-    function getEmissionState() external view returns (State state);
-}
-
-/// {current_timestamp, current_emission_rate, total_remaining_emissions}: decimal strings from the wallet's read
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[schemars(extend("x-collapse" = true))]
-pub(super) struct EmissionState {
-    current_timestamp: Uint,
-    current_emission_rate: Uint,
-    total_remaining_emissions: Uint,
-}
-
-impl EmissionState {
-    pub(super) fn check(self) -> Result<()> {
-        if self.current_timestamp.get().bit_len() > 64 || self.current_emission_rate.get().bit_len() > 160 {
-            return Err(Error::new(
-                "invalid_input",
-                "current_timestamp is a uint64 and current_emission_rate a uint160",
-            ));
-        }
-        Ok(())
-    }
-
-    pub(super) fn echo(self) -> Value {
-        json!({
-            "current_timestamp": self.current_timestamp,
-            "current_emission_rate": self.current_emission_rate,
-            "total_remaining_emissions": self.total_remaining_emissions,
-            "age_seconds": plansmith_sdk::now().saturating_sub(self.current_timestamp.get().saturating_to()),
-        })
-    }
+/// The state as the caller gave it, with its age.
+pub(super) fn echo(state: EmissionState) -> Value {
+    let mut echo = json!(state);
+    echo["age_seconds"] = plansmith_sdk::now().saturating_sub(state.current_timestamp.get().saturating_to()).into();
+    echo
 }
 
 pub(super) struct Projection {
@@ -89,26 +54,4 @@ impl Projection {
     pub(super) fn daily_for_pair(&self, tokens: [ApiNumber; 2]) -> Option<U256> {
         self.daily(self.pair_weights.get(&tokens).copied().unwrap_or_default())
     }
-}
-
-pub(super) fn read_requirement() -> Result<Value> {
-    let lens = Name::Ve33DataFetcher.require(STONX_CHAIN)?;
-    let read = Reads::new(STONX_CHAIN).call("ve33-emission-state", lens, &getEmissionStateCall {});
-    let state = json!({
-        "current_timestamp": "<results[0].decoded.currentTimestamp>",
-        "current_emission_rate": "<results[0].decoded.currentEmissionRate>",
-        "total_remaining_emissions": "<results[0].decoded.totalRemainingEmissions>",
-    });
-    Ok(json!({
-        "status": "not_executed",
-        "chain_id": STONX_CHAIN,
-        "contract": contracts::read_target(STONX_CHAIN, Name::Ve33DataFetcher, lens, "getEmissionState"),
-        "block_parameter": "pending",
-        "read_calls_reference": read.issue()?,
-        "resume": {
-            "tool": super::TOOL,
-            "preserve_original_arguments": true,
-            "arguments": { "ve33_emission_state": state },
-        },
-    }))
 }

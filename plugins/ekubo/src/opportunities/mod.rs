@@ -11,12 +11,13 @@ use std::time::{Duration, UNIX_EPOCH};
 use plansmith_sdk::WideChainId;
 use plansmith_sdk::prelude::*;
 
-use emissions::{EmissionState, Projection};
+use emissions::Projection;
 use entries::Entry;
 use feeds::Feeds;
 use prices::Prices;
 
 use crate::contracts::STONX_CHAIN;
+use crate::emission_state::{GivenEmissionState, read_requirement};
 use crate::pools::api::Warnings;
 use crate::pools::{ApiNumber, ShortAddress};
 
@@ -47,7 +48,7 @@ struct Arguments {
     #[serde(default = "default_limit")]
     #[schemars(range(min = 1, max = 100))]
     limit: u8,
-    ve33_emission_state: Option<EmissionState>,
+    ve33_emission_state: Option<GivenEmissionState>,
 }
 
 fn default_limit() -> u8 {
@@ -97,10 +98,10 @@ impl Scope {
 }
 
 fn rank(arguments: Arguments) -> Result<Value> {
-    let Arguments { min_apr, limit, ve33_emission_state: state, .. } = arguments;
+    let Arguments { min_apr, limit, .. } = arguments;
     let scope = Scope::of(&arguments)?;
     let token = arguments.token.as_ref().map(|token| scope.token(token)).transpose()?;
-    state.map(EmissionState::check).transpose()?;
+    let state = arguments.ve33_emission_state.as_ref().map(GivenEmissionState::checked).transpose()?;
     let now = UNIX_EPOCH + Duration::from_millis(plansmith_sdk::now_ms());
 
     let mut warnings = Warnings::default();
@@ -122,8 +123,7 @@ fn rank(arguments: Arguments) -> Result<Value> {
 
     let depends_on_emissions = scope.wants(Kind::Ve33Emissions)
         || feeds.campaigned.iter().any(|campaigned| campaigned.pair.chain_id == STONX_CHAIN);
-    let requirement =
-        (depends_on_emissions && projection.lacks_state()).then(emissions::read_requirement).transpose()?;
+    let requirement = (depends_on_emissions && projection.lacks_state()).then(|| read_requirement(TOOL)).transpose()?;
     Ok(json!({
         "status": if requirement.is_some() { "provisional_local_read_required" } else { "complete" },
         "ranking_complete": requirement.is_none(),
@@ -138,7 +138,7 @@ fn rank(arguments: Arguments) -> Result<Value> {
         "opportunity_count_before_limit": entries.len(),
         "opportunities": entries.into_iter().take(limit.into()).map(|entry| entry.members).collect::<Vec<_>>(),
         "local_read_requirement": requirement,
-        "ve33_projection_input": state.map(EmissionState::echo),
+        "ve33_projection_input": state.map(emissions::echo),
         "methodology": {
             "denominator": "USD TVL on chain 4663 and for stableswap and full-range pools; otherwise USD depth near \
                 the price. A side with no price counts as 0, and apr_complete is then false.",

@@ -56,7 +56,7 @@ pub(crate) fn define(plugin: &mut Plugin) {
     plugin.tool("get_ve33_allocations", allocations::get, |tool| {
         tool.title("Get ve(3,3) allocations").returns("state_id", json!({ "type": "string" })).cost(3)
     });
-    plugin.tool("get_stonx_allocation_recommendation", recommendation::get, |tool| {
+    plugin.tool(recommendation::TOOL, recommendation::get, |tool| {
         tool.title("Recommend STONX votes")
             .returns("execution_ready", json!({ "type": "boolean" }))
             .returns("targets", json!({ "type": "array", "items": { "type": "object" } }))

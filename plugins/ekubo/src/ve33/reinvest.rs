@@ -12,7 +12,7 @@ use super::reads::portfolio_validation;
 use super::stake::Increase;
 use super::values::{invalid_intent, stake_amount};
 use crate::jurisdiction::Policy;
-use crate::quotes::{self, Swap, Terms};
+use crate::quotes::{self, Source, Swap, Terms};
 
 /// Each may need a paid quote.
 pub(super) const MAX_FEE_BALANCES: u32 = 200;
@@ -40,7 +40,7 @@ pub(super) struct Reinvest {
     #[schemars(range(min = 1, max = 30))]
     swap_deadline_minutes: u8,
     /// ekubo or 0x; bridges are refused
-    source: Option<Provider>,
+    source: Option<Source>,
     ve_id: Option<Uint>,
     /// Base units of stake_token
     amount: Option<Uint>,
@@ -63,17 +63,6 @@ enum Phase {
     Swap,
     Stake,
     StakeAll,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Provider {
-    Ekubo,
-    #[serde(rename = "0x")]
-    ZeroX,
-    Across,
-    LayerZero,
-    LiFi,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -136,13 +125,10 @@ fn swap(args: &Reinvest) -> Result<Value> {
     let Account { chain_id, sender, .. } = args.account;
     let stake_token = args.account.stake_token(needed(args.stake_token, "stake_token")?)?.0;
     let mut sales = summed(needed(args.fee_balances.as_deref(), "fee_balances")?)?;
-    let source = match needed(args.source, "source")? {
-        Provider::Ekubo => quotes::Source::Ekubo,
-        Provider::ZeroX => quotes::Source::ZeroX,
-        Provider::Across | Provider::LayerZero | Provider::LiFi => {
-            return Err(invalid_intent("source must be ekubo or 0x: these swaps stay on one chain"));
-        }
-    };
+    let source = needed(args.source, "source")?;
+    if !matches!(source, Source::Ekubo | Source::ZeroX) {
+        return Err(invalid_intent("source must be ekubo or 0x: these swaps stay on one chain"));
+    }
     let already_claimed = sales.iter().find(|(token, _)| *token == stake_token).map_or(U256::ZERO, |&(_, sum)| sum);
     sales.retain(|(token, sum)| *token != stake_token && !sum.is_zero());
 

@@ -18,7 +18,7 @@ use crate::upstreams::{ACROSS, ACROSS_INTEGRATOR_ID, LAYER_ZERO, LI_FI, LI_FI_IN
 
 const DEFAULT_GRACE_MS: u32 = 2500;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Source {
     Ekubo,

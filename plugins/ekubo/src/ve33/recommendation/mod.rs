@@ -15,23 +15,14 @@ use super::MAX_TARGETS;
 use super::account::STONX_VE_TOKEN;
 use super::apportion::WHOLE_BPS;
 use super::index::Directory;
-use crate::contracts::{Name, STONX_CHAIN, VE33};
+use crate::contracts::{STONX_CHAIN, VE33};
+use crate::emission_state::{GivenEmissionState, read_requirement};
 use efficiency::Market;
 use selection::{Entry, Pruning, Status};
 pub(super) use snapshot::{MOST_REQUESTS, upstream};
 use voter::Voter;
 
-// From EkuboProtocol/evm-contracts, `src/lens/Ve33DataFetcher.sol`.
-sol! {
-    struct EmissionRateChange { uint64 time; int256 emissionRateDelta; uint160 emissionRateAfter; }
-    struct Emissions {
-        uint64 currentTimestamp;
-        uint160 currentEmissionRate;
-        uint256 totalRemainingEmissions;
-        EmissionRateChange[] futureEmissionRateChanges;
-    }
-    function getEmissionState() external view returns (Emissions state);
-}
+pub(super) const TOOL: &str = "get_stonx_allocation_recommendation";
 
 /// Suggest STONX vote targets from recent trading fees; no forecast, and no transaction. To apply them, require
 /// execution_ready and target_total_weight_bps 10000, validate get_ve33_allocations, then pass targets (25 at most) to
@@ -40,8 +31,7 @@ sol! {
 pub(super) struct Query {
     /// Maximise this voter's fees and LP emissions instead; needs ve33_emission_state
     voter: Option<Voter>,
-    /// The values read by an earlier result's local_read_requirement
-    ve33_emission_state: Option<EmissionState>,
+    ve33_emission_state: Option<GivenEmissionState>,
     /// Leave out pools whose share of votes is far above their share of fees
     #[serde(default)]
     prune_low_efficiency: bool,
@@ -55,28 +45,9 @@ fn default_max_share_ratio() -> f64 {
     3.0
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct EmissionState {
-    current_timestamp: String,
-    current_emission_rate: String,
-    total_remaining_emissions: String,
-}
-
-impl EmissionState {
-    fn checked_rate(&self) -> Result<U256> {
-        let fitting = |text: &str, name: &str, bits: usize| {
-            let number = text.parse().map(Uint::get).ok().filter(|number| number.bit_len() <= bits);
-            let rule = || format!("ve33_emission_state.{name} must be a decimal integer below 2^{bits}");
-            number.ok_or_else(|| Error::new("invalid_input", rule()))
-        };
-        fitting(&self.current_timestamp, "current_timestamp", 64)?;
-        fitting(&self.total_remaining_emissions, "total_remaining_emissions", 256)?;
-        fitting(&self.current_emission_rate, "current_emission_rate", 160)
-    }
-}
-
 pub(super) fn get(query: Query) -> Result<Value> {
-    let emission_rate = query.ve33_emission_state.as_ref().map(EmissionState::checked_rate).transpose()?;
+    let emissions = query.ve33_emission_state.as_ref().map(GivenEmissionState::checked).transpose()?;
+    let emission_rate = emissions.map(|state| state.current_emission_rate.get());
     query.voter.as_ref().map_or(Ok(()), Voter::check)?;
     let pruning =
         Pruning { max_share_ratio: query.max_emission_share_per_fee_share, enabled: query.prune_low_efficiency };
@@ -110,7 +81,7 @@ pub(super) fn get(query: Query) -> Result<Value> {
         "target_limit": MAX_TARGETS,
         "targets": targets,
         "target_total_weight_bps": targets.iter().map(|target| target.weight_bps).sum::<u32>(),
-        "local_read_requirement": emission_rate.is_none().then(emission_read).transpose()?,
+        "local_read_requirement": emission_rate.is_none().then(|| read_requirement(TOOL)).transpose()?,
         "unavailable_weight_bps": unavailable_bps,
         "target_limit_excluded_weight_bps": over_limit_bps,
         "redistributed_weight_bps": entries.iter().filter_map(gain).sum::<u32>(),
@@ -122,19 +93,6 @@ pub(super) fn get(query: Query) -> Result<Value> {
         result["provider_targets"] = json!(neutral);
     }
     Ok(result)
-}
-
-fn emission_read() -> Result<Value> {
-    let fetcher = Name::Ve33DataFetcher.require(STONX_CHAIN)?;
-    let read = Reads::new(STONX_CHAIN).call("ve33-emission-state", fetcher, &getEmissionStateCall {});
-    Ok(json!({
-        "status": "not_executed",
-        "chain_id": STONX_CHAIN,
-        "contract": { "address": fetcher, "name": "Ve33DataFetcher" },
-        "read_calls_reference": read.issue()?,
-        "instruction": "For emissions in dollars, or with voter, run this read and pass its first three values back \
-                        as ve33_emission_state.",
-    }))
 }
 
 /// The weight that the neutral plan moved to this row.
