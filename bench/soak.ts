@@ -3,6 +3,7 @@
 
 import assert from "node:assert/strict";
 import { mkdir, readFile } from "node:fs/promises";
+import { availableParallelism, loadavg } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -212,6 +213,8 @@ const verdicts: [boolean, string][] = [
 ];
 for (const [holds, figures] of verdicts) console.log(`${holds ? "ok    " : "FAILED"} ${figures}`);
 console.log(`       the live replica lost Valkey ${live.output().split("rate_limiter_unavailable").length - 1} times`);
+const ownSeconds = (process.cpuUsage().user + process.cpuUsage().system) / 1e6;
+console.log(`       this script used ${ownSeconds.toFixed(1)} s of CPU; the load average is ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores`);
 const passed = verdicts.every(([holds]) => holds);
 if (!passed) console.error(live.output().slice(-3000));
 process.exit(passed ? 0 : 1);
