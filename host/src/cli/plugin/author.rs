@@ -18,6 +18,8 @@ use crate::registry::{BUNDLED, Loader, Package};
 const CASES_FOLDER: &str = "cases";
 
 #[derive(Args)]
+#[command(after_help = "The component is unsigned, so sign it after each build.\n\n\
+    Example:\n  plansmith plugin build --out /tmp/my-vault.wasm")]
 pub(crate) struct Build {
     /// Where to write the component [default: NAME.wasm]
     #[arg(long, value_name = "FILE")]

@@ -24,7 +24,7 @@ pub(crate) struct Add {
     /// Refuse anything but the component with this SHA-256
     #[arg(long, value_name = "sha256:HEX")]
     digest: Option<String>,
-    /// Do not ask before installing
+    /// Do not ask before installing. Only a terminal is ever asked
     #[arg(long, short)]
     yes: bool,
 }
@@ -93,6 +93,7 @@ fn show_status(status: &Status) {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  plansmith plugin list --json")]
 pub(crate) struct List {
     /// Print JSON
     #[arg(long)]
@@ -112,10 +113,11 @@ impl List {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  plansmith plugin approve my-vault")]
 pub(crate) struct Approve {
     /// The plugin, or its file's name
     name: String,
-    /// Do not ask before granting
+    /// Do not ask before granting. Only a terminal is ever asked
     #[arg(long, short)]
     yes: bool,
 }
@@ -138,6 +140,7 @@ impl Approve {
 }
 
 #[derive(Args)]
+#[command(after_help = "Its stored state is kept.\n\nExample:\n  plansmith plugin remove my-vault")]
 pub(crate) struct Remove {
     /// The plugin, or its file's name
     name: String,

@@ -15,7 +15,7 @@ use crate::registry::Loader;
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
-  plansmith plugin new my-vault && cd my-vault && plansmith plugin test
+  plansmith plugin new my-vault && cd my-vault && plansmith plugin test && plansmith plugin build
   plansmith plugin sign my-vault.wasm --key ~/author.key --create-key
   plansmith plugin push my-vault.wasm registry.example.org/me/my-vault:1
   plansmith plugin add registry.example.org/me/my-vault:1")]
@@ -75,5 +75,7 @@ fn read_component(path: &std::path::Path) -> anyhow::Result<Vec<u8>> {
         path.display(),
         crate::registry::MAX_FILE_BYTES
     );
-    std::fs::read(path).with_context(unreadable)
+    let wasm = std::fs::read(path).with_context(unreadable)?;
+    anyhow::ensure!(wasm.starts_with(b"\0asm"), "{} is not WebAssembly", path.display());
+    Ok(wasm)
 }

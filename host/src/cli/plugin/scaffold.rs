@@ -44,7 +44,7 @@ impl New {
             path.parent().map(std::fs::create_dir_all).transpose()?;
             std::fs::write(path, text.replace("SDK_SOURCE", &sdk))?;
         }
-        say(format!("Wrote {0}/. Next:\n  cd {0}\n  plansmith plugin test", self.name));
+        say(format!("Wrote {0}/. Next:\n  cd {0}\n  plansmith plugin test\n  plansmith plugin build", self.name));
         Ok(())
     }
 

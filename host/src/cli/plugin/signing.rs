@@ -1,10 +1,11 @@
 //! `plugin sign`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
 use minisign::{KeyPair, PublicKey, SecretKey, SecretKeyBox};
 
@@ -31,13 +32,13 @@ pub(crate) struct Sign {
 impl Sign {
     pub(super) fn run(self) -> anyhow::Result<()> {
         let wasm = read_component(&self.file)?;
-        anyhow::ensure!(wasm.starts_with(b"\0asm"), "{} is not WebAssembly", self.file.display());
         let password = std::env::var(PASSWORD_VARIABLE).ok().filter(|password| !password.is_empty());
-        if self.create_key && !self.key.exists() {
+        if !self.key.exists() {
+            ensure!(self.create_key, "there is no key at {}; --create-key makes one", self.key.display());
             create_key(&self.key, password.clone()).with_context(|| format!("cannot create {}", self.key.display()))?;
         }
-        let key = read_key(&self.key, password)
-            .with_context(|| format!("cannot use the key {} (--create-key makes one)", self.key.display()))?;
+        let key =
+            read_key(&self.key, password).with_context(|| format!("cannot use the key {}", self.key.display()))?;
         std::fs::write(&self.file, signature::sign(&wasm, &key)?)
             .with_context(|| format!("cannot write {}", self.file.display()))?;
         say(format!(
@@ -60,6 +61,16 @@ fn create_key(path: &Path, password: Option<String>) -> anyhow::Result<()> {
 }
 
 fn read_key(path: &Path, password: Option<String>) -> anyhow::Result<SecretKey> {
-    let boxed = SecretKeyBox::from_string(std::fs::read_to_string(path)?.trim())?;
-    Ok(boxed.clone().into_unencrypted_secret_key().or_else(|_| boxed.into_secret_key(password))?)
+    let text = std::fs::read_to_string(path)?;
+    let bytes = text.split_whitespace().last().and_then(|line| BASE64_STANDARD.decode(line).ok());
+    let key = bytes.and_then(|bytes| SecretKey::from_bytes(&bytes).ok()).context("it is not a minisign secret key")?;
+    // `minisign -G -W` writes no checksum, and the library's reader of unencrypted keys insists on one.
+    if !key.is_encrypted() {
+        return Ok(key);
+    }
+    ensure!(
+        password.is_some() || std::io::stdin().is_terminal(),
+        "it is encrypted, and {PASSWORD_VARIABLE} is not set"
+    );
+    Ok(SecretKeyBox::from_string(text.trim())?.into_secret_key(password)?)
 }
