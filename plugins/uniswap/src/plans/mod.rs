@@ -188,9 +188,8 @@ fn token_id(id: &Integer) -> Result<U256> {
     id.positive("token_id")?.uint("token_id")
 }
 
-/// A change in a position's liquidity, which pools cast to `int128`.
 fn liquidity_change(liquidity: &Integer) -> Result<u128> {
-    liquidity.positive("liquidity")?.uint::<127, 2>("liquidity").map(|change| change.to())
+    liquidity.positive("liquidity")?.uint128("liquidity")
 }
 
 fn encoded(call: &impl SolCall) -> Bytes {
