@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use sha2::{Digest, Sha256};
+
 const TARGET: &str = "wasm32-wasip2";
 
 fn main() {
@@ -27,7 +29,8 @@ fn bundle() -> Result<(), Box<dyn Error>> {
             // A copy, since a later build of the same folder may replace the file while rustc reads it.
             let copy = out.join(format!("{name}.wasm"));
             fs::copy(built.join(format!("plansmith_{}.wasm", name.replace('-', "_"))), &copy)?;
-            list += &format!("    ({name:?}, include_bytes!({copy:?})),\n");
+            let digest: String = Sha256::digest(fs::read(&copy)?).iter().map(|byte| format!("{byte:02x}")).collect();
+            list += &format!("    Bundled {{ name: {name:?}, digest: {digest:?}, wasm: include_bytes!({copy:?}) }},\n");
         }
     }
     Ok(fs::write(out.join("bundled.rs"), list + "]\n")?)

@@ -148,14 +148,14 @@ fn mutants(plan: &Plan, parties: &Parties, derived_tokens: bool, stranger: Addre
 #[test]
 fn the_guard_refuses_a_stranger_in_every_checked_place_of_every_bundled_plan() {
     let (runtime, mut random) = (tokio::runtime::Runtime::new().unwrap(), fastrand::Rng::with_seed(4));
-    for (name, wasm) in BUNDLED {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../plugins").join(name).join("cases");
+    for plugin in BUNDLED {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../plugins").join(plugin.name).join("cases");
         let settings = Some(folder.join("config.toml")).filter(|path| path.exists());
         let mut config = Config::load(settings.as_deref(), Environment::default()).unwrap();
         // The black-box tests' cache.
         config.cache_dir = std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("tmp/cache/plansmith");
         let loader = Loader::new(config, runtime.handle().clone()).unwrap();
-        let package = loader.open_bundled(wasm).unwrap();
+        let package = loader.open_bundled(plugin).unwrap();
         let manifest = std::sync::Arc::clone(&package.manifest);
         let (parties, mut runner) = (Parties::new(&manifest), Runner::new(&runtime, loader, package).unwrap());
         let mut unproven: Vec<_> = manifest

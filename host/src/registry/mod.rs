@@ -21,8 +21,15 @@ pub(crate) use watch::watch;
 use crate::catalog::{Catalog, CatalogBuilder, Entry};
 use crate::files::{names_ending, open_folder};
 
-/// Each bundled plugin's name and component.
-pub(crate) const BUNDLED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+/// A plugin that is part of this program.
+pub(crate) struct Bundled {
+    pub(crate) name: &'static str,
+    /// Worked out by the build, so that a start with a warm cache never reads the component.
+    digest: &'static str,
+    pub(crate) wasm: &'static [u8],
+}
+
+pub(crate) static BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 /// What became of a plugin, or of a file in the plugin folder.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -72,8 +79,8 @@ impl Registry {
     pub(crate) fn open(loader: Loader) -> anyhow::Result<Self> {
         let config = &loader.config;
         let (folder, grants) = (open_folder(&config.plugin_dir)?, Grants::open(&config.data_dir)?);
-        let load = |&(name, wasm): &(&'static str, &[u8])| {
-            let entry = config.plugin(name).enabled.then(|| loader.bind(&loader.open_bundled(wasm)?));
+        let load = |plugin @ &Bundled { name, .. }: &Bundled| {
+            let entry = config.plugin(name).enabled.then(|| loader.bind(&loader.open_bundled(plugin)?));
             Ok((name, entry.transpose().with_context(|| format!("plugin `{name}`"))?))
         };
         let bundled = std::thread::scope(|scope| {

@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow, ensure};
 use plansmith_manifest::Manifest;
 use tokio::runtime::Handle;
 
-use super::{check, signature};
+use super::{Bundled, check, signature};
 use crate::catalog::Entry;
 use crate::config::Config;
 use crate::sandbox::{Component, Plugin, Sandbox, digest};
@@ -41,7 +41,7 @@ impl Loader {
     pub(crate) fn open(&self, wasm: &[u8]) -> anyhow::Result<Package> {
         let signer = signature::verify(wasm)?;
         self.check_signer(signer.as_deref(), false)?;
-        self.describe(wasm, signer, false)
+        self.describe(wasm, digest(wasm), signer, false)
     }
 
     pub(crate) fn check_signer(&self, signer: Option<&str>, bundled: bool) -> anyhow::Result<()> {
@@ -58,18 +58,18 @@ impl Loader {
 
     /// To look at or test a file, whoever signed it.
     pub(crate) fn open_untrusted(&self, wasm: &[u8]) -> anyhow::Result<Package> {
-        self.describe(wasm, signature::verify(wasm)?, false)
+        self.describe(wasm, digest(wasm), signature::verify(wasm)?, false)
     }
 
-    pub(crate) fn open_bundled(&self, wasm: &[u8]) -> anyhow::Result<Package> {
-        self.describe(wasm, None, true)
+    pub(crate) fn open_bundled(&self, plugin: &Bundled) -> anyhow::Result<Package> {
+        self.describe(plugin.wasm, plugin.digest.to_owned(), None, true)
     }
 
-    fn describe(&self, wasm: &[u8], signer: Option<String>, bundled: bool) -> anyhow::Result<Package> {
-        let digest = digest(wasm);
+    fn describe(&self, wasm: &[u8], digest: String, signer: Option<String>, bundled: bool) -> anyhow::Result<Package> {
         let component = self.sandbox.compile(wasm, &digest)?;
         let text = self.runtime.block_on(self.sandbox.describe(&component));
         let manifest = check::parse(&text.map_err(|failure| anyhow!("`describe` failed: {}", failure.message))?)?;
+        let component = self.sandbox.remap(&digest).unwrap_or(component);
         Ok(Package { manifest: Arc::new(manifest), digest, signer, bundled, component: Arc::new(component) })
     }
 

@@ -77,31 +77,35 @@ impl Compiler {
     }
 
     pub(super) fn compile(&self, wasm: &[u8], digest: &str) -> anyhow::Result<component::Component> {
+        if let Some(component) = self.cached(digest) {
+            return Ok(component);
+        }
         if !wasm.starts_with(COMPONENT_PREAMBLE) {
             let what = if wasm.starts_with(b"\0asm\x01") { "a core module" } else { "not WebAssembly" };
             bail!("it is {what}; a plugin is a component, as the wasm32-wasip2 target builds");
         }
-        let name = format!("{digest}-{:016x}.cwasm", self.engine_hash);
-        if let Some(component) = self.cached(&name) {
-            return Ok(component);
-        }
         // Processes that start together compile each component once.
         let _turn = self.cache.as_ref().and_then(|cache| lock(cache, &format!("{}.lock", &digest[..1])).ok());
-        if let Some(component) = self.cached(&name) {
+        if let Some(component) = self.cached(digest) {
             return Ok(component);
         }
         let component = component::Component::new(&self.engine, wasm)
             .map_err(|cause| anyhow!("it is not a whole, valid component within the sandbox's limits: {cause:#}"))?;
-        if let Err(cause) = self.keep(&name, &component) {
+        if let Err(cause) = self.keep(&self.file_name(digest), &component) {
             tracing::warn!("a compiled plugin was not cached: {cause:#}");
         }
         // The mapped file is shared between processes, and can be paged out.
-        Ok(self.cached(&name).unwrap_or(component))
+        Ok(self.cached(digest).unwrap_or(component))
+    }
+
+    fn file_name(&self, digest: &str) -> String {
+        format!("{digest}-{:016x}.cwasm", self.engine_hash)
     }
 
     #[allow(unsafe_code)]
-    fn cached(&self, name: &str) -> Option<component::Component> {
-        let file = self.cache.as_ref()?.open(name).ok()?.into_std();
+    pub(super) fn cached(&self, digest: &str) -> Option<component::Component> {
+        let name = self.file_name(digest);
+        let file = self.cache.as_ref()?.open(&name).ok()?.into_std();
         let _ = file.set_modified(SystemTime::now());
         // SAFETY: the folder is the user's own, and its files are written only by `keep`, whole and never in place.
         unsafe { component::Component::deserialize_file(&self.engine, self.cache_path.join(name)) }.ok()

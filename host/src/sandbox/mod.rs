@@ -56,6 +56,11 @@ impl Sandbox {
         Component::link(&self.compiler.compile(wasm, digest)?, &self.linker)
     }
 
+    /// A fresh mapping of a cached component, in which the code that `describe` ran is not resident.
+    pub(crate) fn remap(&self, digest: &str) -> Option<Component> {
+        Component::link(&self.compiler.cached(digest)?, &self.linker).ok()
+    }
+
     /// The manifest's text. No import answers, so describing a stranger's plugin grants it nothing.
     pub(crate) async fn describe(&self, component: &Component) -> Result<String, Failure> {
         let describe = async |store: &mut Store<_>, instance: Instance| {

@@ -22,7 +22,7 @@ async fn each_malformed_request_gets_its_status_and_code() {
         (server.post("/mcp", "[]"), 400, -32600),
         (server.post("/mcp", json!({ "id": 1, "method": "ping" })), 400, -32600),
         (server.client.post(format!("{}/mcp", server.origin)).body("{}"), 415, -32000),
-        (server.request("/mcp", "prompts/list", json!({})), 200, -32601),
+        (server.request("/mcp", "no/such", json!({})), 200, -32601),
         (server.request("/mcp", "resources/read", json!({ "uri": "x://y" })), 200, -32602),
         (server.request("/mcp", "ping", json!({})).header("mcp-protocol-version", "2020-01-01"), 400, -32022),
         (modern("ping", json!({ "_meta": meta(MODERN) }), MODERN, "ping"), 404, -32601),

@@ -69,7 +69,7 @@ fn build() -> anyhow::Result<Vec<u8>> {
 /// A bundled plugin is tried with the trust that it has in the host. Nothing is served, so this grants nothing.
 fn open_for_author(loader: &Loader, wasm: &[u8]) -> anyhow::Result<Package> {
     let mut package = loader.open_untrusted(wasm).context("a host would refuse this plugin")?;
-    package.bundled = BUNDLED.iter().any(|(name, _)| *name == package.manifest.name);
+    package.bundled = BUNDLED.iter().any(|plugin| plugin.name == package.manifest.name);
     Ok(package)
 }
 
@@ -109,9 +109,12 @@ impl Test {
         ensure!(!cases.is_empty(), "there is no case to run");
         let wasm = match (&self.component, &self.bundled) {
             (Some(path), _) => read_component(path)?,
-            (None, Some(name)) => {
-                BUNDLED.iter().find(|it| it.0 == name).with_context(|| format!("`{name}` is not bundled"))?.1.to_vec()
-            }
+            (None, Some(name)) => BUNDLED
+                .iter()
+                .find(|it| it.name == name)
+                .with_context(|| format!("`{name}` is not bundled"))?
+                .wasm
+                .to_vec(),
             (None, None) => build()?,
         };
         let package = open_for_author(&loader, &wasm)?;

@@ -31,8 +31,8 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self, loader: &Loader) -> anyhow::Result<()> {
-        let package = match BUNDLED.iter().find(|(name, _)| self.file.as_os_str() == *name && !self.file.is_file()) {
-            Some((_, wasm)) => loader.open_bundled(wasm)?,
+        let package = match BUNDLED.iter().find(|plugin| self.file.as_os_str() == plugin.name && !self.file.is_file()) {
+            Some(plugin) => loader.open_bundled(plugin)?,
             None => {
                 loader.open_untrusted(&read_component(&self.file)?).with_context(|| self.file.display().to_string())?
             }
