@@ -16,6 +16,8 @@ mod config;
 mod egress;
 mod failure;
 mod files;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod guard;
 mod host;
 mod http;

@@ -2,7 +2,7 @@
 
 use crate::{Address, ChainId, address};
 
-pub use interfaces::{IERC20, IERC4626};
+pub use interfaces::{IERC20, IERC721, IERC4626};
 
 #[allow(missing_docs)]
 mod interfaces {
@@ -12,6 +12,10 @@ mod interfaces {
             function transfer(address to, uint256 amount) external returns (bool);
             function balanceOf(address account) external view returns (uint256);
             function allowance(address owner, address spender) external view returns (uint256);
+        }
+
+        interface IERC721 {
+            function ownerOf(uint256 tokenId) external view returns (address owner);
         }
 
         interface IERC4626 {

@@ -16,6 +16,7 @@ mod error;
 mod guest;
 mod host;
 pub mod http;
+mod json;
 pub mod jurisdiction;
 mod plugin;
 pub mod state;
@@ -33,6 +34,7 @@ pub use decimal::Decimal;
 pub use describe::{Contract, Function, Permissions, Protocol, Tool, TypedData, Upstream};
 pub use error::{Error, Result};
 pub use host::{Level, log, now, now_ms, setting, sleep_ms};
+pub use json::joined;
 pub use plugin::{Completion, Connection, Plugin, Token, TokenFacts, connection};
 pub use text::clean_text;
 pub use {alloy_primitives, alloy_sol_types, plansmith_manifest as manifest, schemars, serde_json};
@@ -48,7 +50,8 @@ pub mod prelude {
     pub use crate::manifest::ArtifactType;
     pub use crate::{
         Address, Amount, Bytes32, ChainId, Contract, Decode, Error, Function, HexBytes, NoArguments, Permissions, Plan,
-        Plugin, Prepared, Protocol, Reads, Reference, Result, Step, Tool, Uint, Upstream, address, recipient_or, sol,
+        Plugin, Prepared, Protocol, Reads, Reference, Result, Step, Tool, Uint, Upstream, address, joined,
+        recipient_or, sol,
     };
 }
 

@@ -37,7 +37,10 @@ pub(crate) fn of(manifest: &Manifest) -> Vec<Door> {
         doors.add(Kind::Reach, format!("send requests to `{}` at {}{key}", upstream.name, upstream.base_url));
     }
     permissions.settings.iter().for_each(|it| doors.add(Kind::Reach, format!("read the setting `{}`", it.name)));
-    permissions.artifacts.iter().for_each(|it| doors.add(Kind::Reach, format!("hand wallets a {}", it.as_str())));
+    permissions
+        .artifacts
+        .iter()
+        .for_each(|it| doors.add(Kind::Reach, format!("hand wallets artifacts of type {}", it.as_str())));
     permissions.contracts.iter().for_each(|contract| doors.contract(contract));
     for typed in &permissions.typed_data {
         let message = format!("{} for `{}`", typed.primary_type, typed.contract);

@@ -41,7 +41,10 @@ impl Plugin {
             "its manifest needs the `token-facts` export"
         );
 
-        let added = config.plugin(&manifest.name).contracts.into_iter().map(|contract| {
+        check_config(&manifest, bundled, config)?;
+        let added =
+            config.plugin(&manifest.name).contracts.into_iter().filter(|it| declares_contract(&manifest, &it.id));
+        let added = added.map(|contract| {
             (
                 contract.id,
                 Deployment { chain_id: Some(contract.chain_id.get()), address: contract.address, label: None },
@@ -73,9 +76,6 @@ fn bind_upstreams(
             Arc::new(upstream.with_context(|| format!("upstream `{}`", declared.name))?),
         );
     }
-    for name in config.plugin(&manifest.name).upstreams.keys() {
-        ensure!(upstreams.contains_key(name), "the config names the upstream `{name}`, which it does not declare");
-    }
     Ok(upstreams)
 }
 
@@ -89,8 +89,24 @@ fn bind_settings(manifest: &Manifest, bundled: bool, config: &Config) -> anyhow:
         };
         settings.extend(value.map(|value| (name.clone(), value)));
     }
-    match given.keys().next() {
-        Some(name) => anyhow::bail!("the config names the setting `{name}`, which it does not declare"),
-        None => Ok(settings),
+    Ok(settings)
+}
+
+/// For a dropped plugin it is only a warning, since the config may be meant for an update that is still held.
+fn check_config(manifest: &Manifest, bundled: bool, config: &Config) -> anyhow::Result<()> {
+    let (given, declared) = (config.plugin(&manifest.name), &manifest.permissions);
+    let upstreams = given.upstreams.keys().filter(|name| declared.upstreams.iter().all(|it| it.name != **name));
+    let settings = given.settings.keys().filter(|name| declared.settings.iter().all(|it| it.name != **name));
+    let contracts = given.contracts.iter().map(|it| &it.id).filter(|id| !declares_contract(manifest, id));
+    let undeclared = upstreams.map(|it| ("upstream", it)).chain(settings.map(|it| ("setting", it)));
+    for (kind, name) in undeclared.chain(contracts.map(|it| ("contract", it))) {
+        let problem = format!("the config names the {kind} `{name}`, which it does not declare");
+        ensure!(!bundled, problem);
+        tracing::warn!(plugin = manifest.name, "{problem}");
     }
+    Ok(())
+}
+
+fn declares_contract(manifest: &Manifest, id: &str) -> bool {
+    manifest.permissions.contracts.iter().any(|contract| contract.id == id)
 }

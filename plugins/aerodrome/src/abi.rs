@@ -85,7 +85,6 @@ plansmith_sdk::sol! {
         function unlockPermanent(uint256 _tokenId) external;
         function withdraw(uint256 _tokenId) external;
         function locked(uint256 _tokenId) external view returns (int128 amount, uint256 end, bool isPermanent);
-        function ownerOf(uint256 tokenId) external view returns (address owner);
         function balanceOfNFT(uint256 _tokenId) external view returns (uint256);
         function voted(uint256 _tokenId) external view returns (bool);
         function escrowType(uint256 tokenId) external view returns (uint8);

@@ -6,7 +6,7 @@ use plansmith_sdk::{error_abis, require_future};
 use crate::abi::{IPoolFactory, IRouter};
 use crate::deployment::{POOL_FACTORY, ROUTER, is_reserved};
 use crate::pool::Pair;
-use crate::preparation::{Caller, LpTokenQuery, Phased, merged, prepare};
+use crate::preparation::{Caller, LpTokenQuery, Phased, prepare};
 
 const DEPOSIT_CHECKS: &str = "Stop if pool is the zero address: the deposit would create the pool, at a price set by \
     these amounts. quote_add_liquidity must meet both minimums, and the balances must cover it.";
@@ -50,11 +50,11 @@ impl Terms {
     }
 
     fn request(self, recipient: Address, more: Value) -> Value {
-        merged(json!(Self { recipient: Some(recipient), ..self }), more)
+        joined(json!(Self { recipient: Some(recipient), ..self }), more)
     }
 
     fn details(self, more: Value) -> Value {
-        merged(json!({ "pool_kind": self.pair.kind(), "router": ROUTER }), more)
+        joined(json!({ "pool_kind": self.pair.kind(), "router": ROUTER }), more)
     }
 }
 
@@ -164,7 +164,7 @@ pub(crate) fn withdraw(Withdraw { caller, terms, liquidity, lp_token }: Withdraw
     };
     let plan = plan.approve(pool, ROUTER, liquidity.get()).step(router_step(&remove));
     let prepared = prepare(plan, POOL_QUERY.action)?
-        .request(merged(request, json!({ "lp_token": pool })))
+        .request(joined(request, json!({ "lp_token": pool })))
         .details(terms.details(json!({ "advice": "Only unstaked LP tokens can be burnt." })))
         .checked_by(reads.call("lp_balance", pool, &caller.balance()), WITHDRAW_CHECKS)?;
     Ok(Phased::Ready(prepared.into()))

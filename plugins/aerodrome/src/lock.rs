@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use plansmith_sdk::erc20::IERC20;
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::error_abis;
 use plansmith_sdk::prelude::*;
 
@@ -124,7 +125,7 @@ pub(crate) fn lock(lock: Lock) -> Result<Prepared> {
         checks.insert_str(0, NFT_CHECKS);
         reads = reads
             .call("locked", VOTING_ESCROW, &Escrow::lockedCall { _tokenId: id })
-            .call("owner", VOTING_ESCROW, &Escrow::ownerOfCall { tokenId: id })
+            .call("owner", VOTING_ESCROW, &IERC721::ownerOfCall { tokenId: id })
             .call("voting_power", VOTING_ESCROW, &Escrow::balanceOfNFTCall { _tokenId: id })
             .call("voted", VOTING_ESCROW, &Escrow::votedCall { _tokenId: id })
             .call("escrow_type", VOTING_ESCROW, &Escrow::escrowTypeCall { tokenId: id });

@@ -62,14 +62,6 @@ fn common_details() -> Value {
     })
 }
 
-/// The members of both objects.
-pub(crate) fn merged(mut object: Value, more: Value) -> Value {
-    if let (Some(members), Value::Object(more)) = (object.as_object_mut(), more) {
-        members.extend(more);
-    }
-    object
-}
-
 /// The result of a tool that may first have to ask for its `lp_token`.
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -98,8 +90,8 @@ impl LpTokenQuery {
             "execution_plan_ready": false,
             "agent_confirmation_required": false,
             "wallet_validation_required": true,
-            "request": merged(request, json!({ "chain_id": caller.chain_id, "sender": caller.sender })),
-            "details": merged(common_details(), details),
+            "request": joined(request, json!({ "chain_id": caller.chain_id, "sender": caller.sender })),
+            "details": joined(common_details(), details),
             "wallet_handoff": { "instruction": "There is nothing to sign yet. Pass the query's reads to the wallet." },
             self.field: {
                 "decode_as": self.decode_as,

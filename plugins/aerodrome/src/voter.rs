@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
 use plansmith_sdk::{alloy_primitives, error_abis};
 
@@ -27,7 +28,7 @@ fn voter_step(call: &impl SolCall) -> Step {
 }
 
 fn read_owner(reads: Reads, id: U256) -> Reads {
-    reads.call("owner", VOTING_ESCROW, &IVotingEscrow::ownerOfCall { tokenId: id })
+    reads.call("owner", VOTING_ESCROW, &IERC721::ownerOfCall { tokenId: id })
 }
 
 /// The position of the first address that has come before.

@@ -7,7 +7,6 @@ sol! {
     /// Both position managers have these.
     interface IPositionNft {
         function multicall(bytes[] data) payable returns (bytes[] results);
-        function ownerOf(uint256 tokenId) view returns (address);
     }
 
     /// V2 pairs and V3 pools have these.

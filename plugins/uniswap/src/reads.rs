@@ -1,9 +1,10 @@
 //! `prepare_uniswap_reads`: one bundle for a pool, its positions and an owner's allowances.
 
 use plansmith_sdk::erc20::IERC20;
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
 
-use crate::abi::{IPermit2, IPool, IPositionNft, IV2Pair, IV3Factory, IV3Manager, IV3Pool, IV4Manager, IV4StateView};
+use crate::abi::{IPermit2, IPool, IV2Pair, IV3Factory, IV3Manager, IV3Pool, IV4Manager, IV4StateView};
 use crate::args::{Fee, Integer, Pair, Spacing, Version};
 use crate::deployment::Deployment;
 use crate::pool_key::Key;
@@ -110,7 +111,7 @@ fn pool_identity(reads: Reads, pool: Address) -> Reads {
 }
 
 fn nft_owner(reads: Reads, manager: Address, id: U256) -> Reads {
-    reads.call(format!("owner:{id}"), manager, &IPositionNft::ownerOfCall { tokenId: id })
+    reads.call(format!("owner:{id}"), manager, &IERC721::ownerOfCall { tokenId: id })
 }
 
 pub(crate) fn v3_position(reads: Reads, chain: &Deployment, id: U256) -> Reads {

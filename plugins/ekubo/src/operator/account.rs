@@ -1,10 +1,7 @@
 //! The two arguments that every preparation here takes, and the results that follow from them.
 
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
-
-sol! {
-    function ownerOf(uint256 id) external view returns (address);
-}
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 pub(super) struct Account {
@@ -19,8 +16,11 @@ impl Account {
 
     /// The member of `onchain_validation` with which the wallet checks that the sender holds an NFT.
     pub(super) fn owner_check(self, id_prefix: &str, manager: Address, token_id: U256) -> Result<Value> {
-        let reads =
-            Reads::new(self.chain_id).call(format!("{id_prefix}-{token_id}"), manager, &ownerOfCall { id: token_id });
+        let reads = Reads::new(self.chain_id).call(
+            format!("{id_prefix}-{token_id}"),
+            manager,
+            &IERC721::ownerOfCall { tokenId: token_id },
+        );
         Ok(
             json!({ "owner": { "decode_as": "address", "expected": self.sender, "read_calls_reference": reads.issue()? } }),
         )

@@ -7,7 +7,7 @@ use super::emissions::Projection;
 use super::feeds::{Pool, VotedPool};
 use super::prices::{Pair, Prices, Valued, annualised};
 use crate::contracts::{STONX, STONX_CHAIN};
-use crate::pools::api::{TokenId, joined, passed_on};
+use crate::pools::api::{TokenId, passed_on};
 use crate::pools::{ApiNumber, ListedPool, PoolType};
 
 pub(super) struct Entry {

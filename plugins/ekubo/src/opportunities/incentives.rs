@@ -12,7 +12,7 @@ use super::prices::{Pair, Prices, Units, annualised};
 use super::{Kind, STARKNET};
 use crate::contracts::STONX_CHAIN;
 use crate::pools::ApiNumber;
-use crate::pools::api::{TokenId, joined, passed_on, typed};
+use crate::pools::api::{TokenId, passed_on, typed};
 
 pub(super) struct CampaignedPair {
     pub(super) pair: Pair,

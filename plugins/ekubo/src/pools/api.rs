@@ -89,14 +89,6 @@ impl Warnings {
     }
 }
 
-/// An object with the members of both.
-pub(crate) fn joined(mut object: Value, more: Value) -> Value {
-    if let (Some(members), Value::Object(more)) = (object.as_object_mut(), more) {
-        members.extend(more);
-    }
-    object
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

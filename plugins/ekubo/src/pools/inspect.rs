@@ -2,7 +2,7 @@
 
 use plansmith_sdk::prelude::*;
 
-use super::api::{self, joined, passed_on};
+use super::api::{self, passed_on};
 use super::{Config, DecimalOrHex, KeyFields, PoolKey, ShortAddress};
 use super::{SQRT_RATIO_FORMULA, price_read, resolve};
 use crate::contracts::{self, Generation, Name};

@@ -2,7 +2,7 @@
 
 use plansmith_sdk::prelude::*;
 
-use super::api::{joined, passed_on, typed};
+use super::api::{passed_on, typed};
 use super::{ApiKey, ApiNumber, Extension, PoolKey, Stableswap};
 use crate::contracts::{self, Generation};
 

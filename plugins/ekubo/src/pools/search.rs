@@ -2,7 +2,7 @@
 
 use plansmith_sdk::prelude::*;
 
-use super::api::{self, TokenId, Warnings, joined, passed_on};
+use super::api::{self, TokenId, Warnings, passed_on};
 use super::{ApiKey, ApiNumber, DecimalOrHex, ListedPool, PoolType, ShortAddress};
 use crate::contracts::{self, Generation, Name};
 use crate::positions::Manager;

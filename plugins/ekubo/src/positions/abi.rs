@@ -13,7 +13,6 @@ sol_with_key! {
     function aggregate3(Call3[] calls) external payable returns (Outcome[] returnData);
 
     interface Nft {
-        function ownerOf(uint256 id) external view returns (address owner);
         function safeTransferFrom(address from, address to, uint256 id) external payable;
     }
 

@@ -6,7 +6,7 @@ use plansmith_sdk::prelude::*;
 use super::index::{self, Nft};
 use super::state::{StateRead, unavailable};
 use crate::contracts::{STONX, STONX_CHAIN};
-use crate::pools::api::{self, TokenId, Warnings, joined, passed_on};
+use crate::pools::api::{self, TokenId, Warnings, passed_on};
 use crate::pools::{ApiNumber, DecimalOrHex};
 
 /// One Ekubo LP position in full: metadata, history, incentive campaigns, earned rewards and a wallet read of its live

@@ -7,7 +7,6 @@ use super::Manager;
 use super::abi::Deposits;
 use crate::contracts::{self, Generation};
 use crate::math::{MAX_TICK, MIN_TICK, SqrtRatio};
-use crate::pools::api::joined;
 use crate::pools::{PoolKey, ShortAddress, check_new_pool};
 
 #[derive(Clone, Copy)]

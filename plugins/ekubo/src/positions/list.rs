@@ -7,7 +7,7 @@ use plansmith_sdk::prelude::*;
 
 use super::index::{Page, Row};
 use super::state::{StateRead, unavailable};
-use crate::pools::api::{self, Warnings, joined, passed_on};
+use crate::pools::api::{self, Warnings, passed_on};
 
 const CALLS_PER_BUNDLE: usize = 128;
 

@@ -3,7 +3,6 @@
 use plansmith_sdk::prelude::*;
 
 use crate::contracts::{self, Generation, Name};
-use crate::pools::api::joined;
 use crate::pools::{Extension, PoolKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,11 +1,11 @@
 //! The wallet's read of a position: its liquidity, principal, earnings and owner, in one atomic call.
 
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
 
-use super::abi::{Call3, Extensions, Nft, Positions, PositionsV2, Ve33Positions, aggregate3Call};
+use super::abi::{Call3, Extensions, Positions, PositionsV2, Ve33Positions, aggregate3Call};
 use super::index::{Position, Row};
 use super::manager::Version;
-use crate::pools::api::joined;
 use crate::pools::{Bounds, Extension};
 
 struct InnerCall {
@@ -30,12 +30,12 @@ pub(super) struct StateRead {
 
 impl StateRead {
     pub(super) fn of(position: Position) -> Self {
-        let owner = Nft::ownerOfCall { id: position.id };
+        let owner = IERC721::ownerOfCall { tokenId: position.id };
         let owner = InnerCall::new(
             "current_owner",
             position.manager.address,
             &owner,
-            Some(Decode::function::<Nft::ownerOfCall>),
+            Some(Decode::function::<IERC721::ownerOfCall>),
         );
         Self { position, calls: catch_up(position).into_iter().chain([position_state(position), owner]).collect() }
     }

@@ -9,7 +9,7 @@ use super::index::{self, Nft, Position, Row};
 use super::manager::Version;
 use super::owned::{actionable, recipient, validation};
 use super::state::StateRead;
-use crate::pools::api::{TokenId, Warnings, joined};
+use crate::pools::api::{TokenId, Warnings};
 use crate::pools::{ApiNumber, Bounds, DecimalOrHex};
 use crate::tokens::TokenRow;
 

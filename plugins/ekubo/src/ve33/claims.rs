@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use plansmith_sdk::erc20::IERC20;
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
 
 use super::account::Account;
 use super::calls::Call;
 use super::index::{Portfolio, Stake, Voted, no_active_votes};
-use super::reads::{ownerOfCall, voteStateCall};
+use super::reads::voteStateCall;
 use super::values::{VeId, all_distinct, invalid_intent, pool_key};
 use crate::pools::{KeyFields, PoolKey};
 
@@ -82,8 +83,8 @@ pub(super) fn discover(account: Account, recipient: Address) -> Result<(Prepared
 
 fn validation(Account { ve_token, sender, .. }: Account, stake: &Stake, voted: &Voted) -> Value {
     let id = stake.id.get();
-    let [owner_of, vote_state] =
-        [ownerOfCall { id }.abi_encode(), voteStateCall { id }.abi_encode()].map(|data| HexBytes(data.into()));
+    let [owner_of, vote_state] = [IERC721::ownerOfCall { tokenId: id }.abi_encode(), voteStateCall { id }.abi_encode()]
+        .map(|data| HexBytes(data.into()));
     json!({
         "ve_id": stake.id,
         "pool_key_id": voted.pool_key_id,

@@ -1,6 +1,7 @@
 //! Reads that the wallet makes before signing, since no VeToken call asserts the state that a plan assumed.
 
 use plansmith_sdk::alloy_sol_types::JsonAbiExt;
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
 
 use super::account::Account;
@@ -13,7 +14,6 @@ const CHECKS_PER_MULTICALL: usize = 1_023;
 
 sol! {
     function balanceOf(address owner) external view returns (uint256);
-    function ownerOf(uint256 id) external view returns (address);
     function stakes(uint256 id) external view returns (uint128 amount, uint64 endTime);
     function voteState(uint256 id) external view
         returns (bytes32 poolId, uint128 weight, uint64 votedSwapFee, uint128 claimable0, uint128 claimable1);
@@ -21,7 +21,7 @@ sol! {
     function multicall(bytes[] data) external payable returns (bytes[] results);
 }
 
-type FunctionAbi = <ownerOfCall as JsonAbiExt>::Abi;
+type FunctionAbi = <IERC721::ownerOfCall as JsonAbiExt>::Abi;
 
 /// Reads of single NFTs, each with the answer that the client must require.
 pub(super) struct Checks {
@@ -38,7 +38,7 @@ impl Checks {
     /// `kind` names the read in its id.
     pub(super) fn owned(self, kind: &str, id: VeId) -> Self {
         let sender = json!(self.account.sender);
-        self.add(kind, id, &ownerOfCall { id: id.get() }, "address", sender)
+        self.add(kind, id, &IERC721::ownerOfCall { tokenId: id.get() }, "address", sender)
     }
 
     pub(super) fn expired(self, id: VeId) -> Self {
@@ -117,7 +117,7 @@ fn expectations(stake: &Stake, owner: Address) -> [Expectation; 4] {
     let vote = json!({ "poolId": pool_id, "weight": weight.to_string(), "votedSwapFee": fee.to_string() });
     let power = json!({ "comparison": "observe_dynamic", "note": "It falls every second." });
     [
-        Expectation::new("owner_of", ve_id, &ownerOfCall { id }, equals(owner)),
+        Expectation::new("owner_of", ve_id, &IERC721::ownerOfCall { tokenId: id }, equals(owner)),
         Expectation::new("stakes", ve_id, &stakesCall { id }, fields(lock)),
         Expectation::new("vote_state", ve_id, &voteStateCall { id }, fields(vote)),
         Expectation::new("voting_power", ve_id, &votingPowerCall { id }, power),

@@ -5,12 +5,13 @@ mod pool;
 
 use std::ops::ControlFlow;
 
+use plansmith_sdk::erc20::IERC721;
 use plansmith_sdk::prelude::*;
 
 use arguments::Arguments;
 use pool::Pool;
 
-use super::abi::{Deposits, Nft};
+use super::abi::Deposits;
 use super::initialize::manager_step;
 use super::{Manager, index};
 use crate::contracts::Generation;
@@ -41,7 +42,11 @@ pub(super) fn prepare(arguments: Arguments) -> Result<Prepared> {
     let step = manager_step(manager, with_setup_and_refund(deposit, &pool, value)).value(value);
 
     let owner_check = |id| -> Result<Value> {
-        let read = Reads::new(chain_id).call(format!("ekubo-lp-owner-{id}"), manager.address, &Nft::ownerOfCall { id });
+        let read = Reads::new(chain_id).call(
+            format!("ekubo-lp-owner-{id}"),
+            manager.address,
+            &IERC721::ownerOfCall { tokenId: id },
+        );
         Ok(json!({ "status": "not_executed", "expected_owner": sender, "read_calls_reference": read.issue()? }))
     };
     let tokens = warnings.tokens(pair.map(|token| TokenId::new(chain_id, token)));

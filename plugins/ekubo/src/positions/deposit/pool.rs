@@ -5,7 +5,6 @@ use plansmith_sdk::prelude::*;
 use super::Arguments;
 use crate::contracts::{CORE, Generation};
 use crate::math::{Budget, SqrtRatio};
-use crate::pools::api::joined;
 use crate::pools::{self, ApiNumber, Bounds, PoolKey, check_new_pool};
 use crate::positions::Manager;
 use crate::positions::initialize::Initialization;
