@@ -29,6 +29,8 @@ use crate::guard::{self, Issuer};
 
 /// How long a call waits for an instance before it is told that the server is busy.
 const SLOT_PATIENCE: Duration = Duration::from_millis(500);
+/// Describing builds every schema, so it does not answer to the limits that the operator sets for a call.
+const DESCRIBE_MS: u64 = 15_000;
 const MAX_MANIFEST_BYTES: usize = 8 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 2000;
 
@@ -66,7 +68,8 @@ impl Sandbox {
         let describe = async |store: &mut Store<_>, instance: Instance| {
             component.tools.load(&mut *store, &instance)?.call_describe(store).await
         };
-        let (text, _) = self.run(component, InstanceState::new(self.limits, None), describe).await?;
+        let limits = SandboxConfig { cpu_ms: DESCRIBE_MS, wall_ms: DESCRIBE_MS, ..self.limits };
+        let (text, _) = self.run(component, InstanceState::new(limits, None), describe).await?;
         within(text, MAX_MANIFEST_BYTES)
     }
 
@@ -144,14 +147,14 @@ impl Sandbox {
         state: InstanceState,
         body: impl AsyncFnOnce(&mut Store<InstanceState>, Instance) -> wasmtime::Result<T>,
     ) -> Result<(T, Option<Issuer>), Failure> {
-        let usage = Arc::clone(&state.meter.usage);
+        let (usage, limits) = (Arc::clone(&state.meter.usage), state.meter.limits);
         let mut store = state.into_store(self.compiler.engine());
         let work = async {
             let instance = component.pre.instantiate_async(&mut store).await?;
             body(&mut store, instance).await
         };
-        let work = usage.pace(Duration::from_millis(self.limits.cpu_ms), work);
-        let outcome = tokio::time::timeout(Duration::from_millis(self.limits.wall_ms), work).await;
+        let work = usage.pace(Duration::from_millis(limits.cpu_ms), work);
+        let outcome = tokio::time::timeout(Duration::from_millis(limits.wall_ms), work).await;
         match outcome.unwrap_or_else(|_| Err(Exceeded("wall time").into())) {
             Ok(value) => Ok((value, store.data_mut().visit.as_mut().and_then(|visit| visit.issuer.take()))),
             Err(error) => Err(store.data().explain(&error)),
