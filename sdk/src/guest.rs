@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::bindings::exports::plansmith::plugin::{resources, token_facts, tools};
+use crate::bindings::exports::plansmith::plugin::{resources, setting_check, token_facts, tools};
 use crate::bindings::plansmith::plugin::types::{self as wit, Failure};
 use crate::plugin::{self, CONNECTION};
 use crate::{ChainId, Completion, Connection, Error, Plugin, Result, Token};
@@ -48,5 +48,11 @@ impl<D: Definition> token_facts::Guest for Component<D> {
         let parse =
             |token: wit::Token| Ok(Token { chain_id: ChainId(token.chain_id), address: token.address.parse()? });
         Ok(look_up(&tokens.into_iter().map(parse).collect::<Result<Vec<_>>>()?)?)
+    }
+}
+
+impl<D: Definition> setting_check::Guest for Component<D> {
+    fn check(name: String, value: String) -> Result<(), String> {
+        plugin::check_setting(D::define, &name, &value)
     }
 }

@@ -1,6 +1,7 @@
 //! A plugin's table of contents.
 
 use std::cell::Cell;
+use std::fmt::Display;
 
 use plansmith_manifest::{MANIFEST_VERSION, Manifest};
 use schemars::JsonSchema;
@@ -66,6 +67,9 @@ pub struct Plugin<'call> {
     manifest: Option<Manifest>,
     call: Option<(&'call str, &'call str)>,
     outcome: Option<Result<String>>,
+    /// The name and value of the setting that the host asks about.
+    setting: Option<(&'call str, &'call str)>,
+    setting_problem: Option<String>,
     pub(crate) resources: Option<(ReadResource, Complete)>,
     pub(crate) token_facts: Option<LookUpTokens>,
 }
@@ -103,6 +107,13 @@ impl Plugin<'_> {
         } else if let Some((_, arguments)) = self.call.filter(|(called, _)| *called == name) {
             let result = serde_json::from_str(arguments).map_err(bad_arguments).and_then(handler);
             self.outcome = Some(result.and_then(|result| serde_json::to_string(&result).map_err(bad_result)));
+        }
+    }
+
+    /// Has the host refuse to load the plugin when `parse` refuses the operator's value for this setting.
+    pub fn check_setting<T, E: Display>(&mut self, name: &str, parse: impl FnOnce(&str) -> Result<T, E>) {
+        if let Some((_, value)) = self.setting.filter(|(asked, _)| *asked == name) {
+            self.setting_problem = parse(value).err().map(|problem| problem.to_string());
         }
     }
 
@@ -144,6 +155,12 @@ pub(crate) fn call(define: fn(&mut Plugin), tool: &str, arguments: &str) -> Resu
     let mut plugin = Plugin { call: Some((tool, arguments)), ..Default::default() };
     define(&mut plugin);
     plugin.outcome.unwrap_or_else(|| Err(Error::internal(format!("there is no tool `{tool}`"))))
+}
+
+pub(crate) fn check_setting(define: fn(&mut Plugin), name: &str, value: &str) -> Result<(), String> {
+    let mut plugin = Plugin { setting: Some((name, value)), ..Default::default() };
+    define(&mut plugin);
+    plugin.setting_problem.map_or(Ok(()), Err)
 }
 
 pub(crate) fn handlers(define: fn(&mut Plugin)) -> Plugin<'static> {

@@ -73,11 +73,12 @@ impl Loader {
         Ok(Package { manifest: Arc::new(manifest), digest, signer, bundled, component: Arc::new(component) })
     }
 
-    /// Joins a package with the config, and checks its schemas and its rules for the guard.
+    /// Joins a package with the config, and checks its settings, its schemas and its rules for the guard.
     pub(crate) fn bind(&self, package: &Package) -> anyhow::Result<Arc<Entry>> {
         check::trust(&package.manifest, package.bundled)?;
         let plugin =
             Plugin::bind(Arc::clone(&package.component), Arc::clone(&package.manifest), package.bundled, &self.config)?;
+        self.runtime.block_on(self.sandbox.check_settings(&plugin))?;
         Entry::new(plugin, package.digest.clone(), &self.config).map(Arc::new)
     }
 }

@@ -3,7 +3,7 @@
 use wasmtime::Engine;
 use wasmtime::component::{HasSelf, Linker};
 
-pub(super) use generated::exports::plansmith::plugin::{resources, token_facts, tools};
+pub(super) use generated::exports::plansmith::plugin::{resources, setting_check, token_facts, tools};
 pub(super) use generated::plansmith::plugin::{artifacts, http, log, settings, state, types};
 
 use super::InstanceState;

@@ -11,7 +11,7 @@ use wasmtime::component::{self, InstancePre, Linker};
 use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 use super::InstanceState;
-use super::bindings::{resources, token_facts, tools};
+use super::bindings::{resources, setting_check, token_facts, tools};
 use super::meter::TICK;
 use crate::config::{Config, SandboxConfig};
 use crate::files::{lock, names_ending, open_folder, write_atomically};
@@ -31,6 +31,7 @@ pub(crate) struct Component {
     pub(super) tools: tools::GuestIndices,
     pub(super) resources: Option<resources::GuestIndices>,
     pub(super) token_facts: Option<token_facts::GuestIndices>,
+    pub(super) setting_check: Option<setting_check::GuestIndices>,
 }
 
 impl Component {
@@ -41,9 +42,13 @@ impl Component {
         let pre = linker.instantiate_pre(component).map_err(|cause| anyhow!("it has an unknown import: {cause:#}"))?;
         let tools = tools::GuestIndices::new(&pre)
             .map_err(|cause| anyhow!("it does not export version 1 of plansmith:plugin/tools: {cause:#}"))?;
-        let (resources, token_facts) =
-            (resources::GuestIndices::new(&pre).ok(), token_facts::GuestIndices::new(&pre).ok());
-        Ok(Self { pre, tools, resources, token_facts })
+        Ok(Self {
+            tools,
+            resources: resources::GuestIndices::new(&pre).ok(),
+            token_facts: token_facts::GuestIndices::new(&pre).ok(),
+            setting_check: setting_check::GuestIndices::new(&pre).ok(),
+            pre,
+        })
     }
 }
 

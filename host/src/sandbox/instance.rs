@@ -48,7 +48,7 @@ pub(super) struct Allowance {
 }
 
 pub(super) struct InstanceState {
-    /// None while the plugin describes itself.
+    /// None at load, while the plugin describes itself or checks a setting.
     pub(super) visit: Option<Visit>,
     pub(super) left: Allowance,
     pub(super) meter: Meter,
@@ -103,7 +103,7 @@ impl InstanceState {
     }
 
     pub(super) fn visit(&mut self) -> wasmtime::Result<&mut Visit> {
-        self.visit.as_mut().ok_or_else(|| wasmtime::format_err!("`describe` may call no import"))
+        self.visit.as_mut().ok_or_else(|| wasmtime::format_err!("no import is available at load"))
     }
 
     /// Logs why the instance ended. A caller learns only the kind; whoever loads the plugin gets the cause.

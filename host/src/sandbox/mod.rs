@@ -68,9 +68,26 @@ impl Sandbox {
         let describe = async |store: &mut Store<_>, instance: Instance| {
             component.tools.load(&mut *store, &instance)?.call_describe(store).await
         };
-        let limits = SandboxConfig { cpu_ms: DESCRIBE_MS, wall_ms: DESCRIBE_MS, ..self.limits };
-        let (text, _) = self.run(component, InstanceState::new(limits, None), describe).await?;
-        within(text, MAX_MANIFEST_BYTES)
+        within(self.run(component, self.state_at_load(), describe).await?.0, MAX_MANIFEST_BYTES)
+    }
+
+    /// Fails with what the plugin finds wrong in one of the operator's settings.
+    pub(crate) async fn check_settings(&self, plugin: &Plugin) -> anyhow::Result<()> {
+        let Some(export) = &plugin.component.setting_check else { return Ok(()) };
+        for (name, value) in &plugin.settings {
+            let check = async |store: &mut Store<_>, instance: Instance| {
+                export.load(&mut *store, &instance)?.call_check(store, name, value).await
+            };
+            let outcome = self.run(&plugin.component, self.state_at_load(), check).await;
+            if let Err(problem) = outcome.map_or_else(|failure| Err(failure.message), |(verdict, _)| verdict) {
+                anyhow::bail!("setting `{name}`: {}", excerpt(&problem, MAX_MESSAGE_CHARACTERS));
+            }
+        }
+        Ok(())
+    }
+
+    fn state_at_load(&self) -> InstanceState {
+        InstanceState::new(SandboxConfig { cpu_ms: DESCRIBE_MS, wall_ms: DESCRIBE_MS, ..self.limits }, None)
     }
 
     /// The tool's result, and the issuer with what it was asked to issue.

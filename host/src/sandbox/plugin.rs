@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 
 use super::Component;
 use super::meter::Usage;
-use crate::config::Config;
+use crate::config::{Config, Source};
 use crate::egress::Upstream;
 
 pub(crate) struct Plugin {
@@ -84,7 +84,12 @@ fn bind_settings(manifest: &Manifest, bundled: bool, config: &Config) -> anyhow:
     let mut settings = HashMap::new();
     for name in manifest.permissions.settings.iter().map(|setting| &setting.name) {
         let value = match given.remove(name) {
-            Some(source) => config.setting(&source).with_context(|| format!("setting `{name}`"))?,
+            Some(source) => {
+                let value = config.setting(&source).with_context(|| format!("setting `{name}`"))?;
+                // Such as a download that failed. Taking it as unset would quietly bring back the default.
+                ensure!(value.is_some() || !matches!(source, Source::File { .. }), "setting `{name}`: its file is empty");
+                value
+            }
             None => config.environment.get(&name.to_ascii_uppercase()).filter(|_| bundled).map(str::to_owned),
         };
         settings.extend(value.map(|value| (name.clone(), value)));

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Setup, cache_folder, hundred_usdc, workspace};
 
@@ -31,6 +31,41 @@ fn a_start_that_cannot_work_is_one_clear_line() {
     ];
     for (config, cause) in configs {
         assert_one_line(&Setup::new(&["sky"]).config(config), "127.0.0.1:0", cause);
+    }
+}
+
+#[test]
+fn a_mistaken_setting_stops_the_start_and_never_brings_back_the_default() {
+    let policy = |unknown: &str| {
+        let restrictions = json!({ "offering_exclusions": ["US"], "issuer_prohibited_investor": [] });
+        let chain = json!({ "unknown": unknown, "non_class": [], "rhj_stock_token": [] });
+        json!({ "policy_version": "v3", "classes": { "rhj_stock_token": restrictions }, "chains": { "10": chain } })
+    };
+    let setup = Setup::new(&["uniswap"]).config("[plugins.uniswap.settings]\njurisdiction_policy.file = 'policy.json'");
+    assert_one_line(&setup, "127.0.0.1:0", "cannot read");
+    for (text, cause) in [("\r\n".to_owned(), "its file is empty"), (policy("allow").to_string(), "must be \"hold\"")] {
+        std::fs::write(setup.path("policy.json"), text).unwrap();
+        assert_one_line(&setup, "127.0.0.1:0", cause);
+    }
+    std::fs::write(setup.path("policy.json"), format!("\u{feff}{}\r\n", policy("hold"))).unwrap();
+    assert!(setup.run(&["plugin", "list"]).0);
+
+    assert_one_line(&Setup::new(&["ekubo"]).env("QUOTE_GRACE_MS", "2.5s"), "127.0.0.1:0", "setting `quote_grace_ms`");
+    assert_one_line(&Setup::new(&["onedex"]).env("ONEDEX_XOXNO", "maybe"), "127.0.0.1:0", "true or false");
+    assert!(Setup::new(&["onedex"]).env("ONEDEX_XOXNO", "True").run(&["plugin", "list"]).0);
+}
+
+#[test]
+fn inspect_names_each_kind_of_open_door() {
+    let doors = [
+        ("ekubo", "opaque bytes: nobody checks whom such a call pays"),
+        ("safe", "call whatever the caller names in `safe`"),
+        ("safe", "ask for a signature of typed data SafeTx"),
+    ];
+    for (plugin, door) in doors {
+        let (shown, said) = Setup::new(&[]).run(&["plugin", "inspect", plugin]);
+        let open_doors = said.split_once("Open doors").map(|(_, rest)| rest);
+        assert!(shown && open_doors.is_some_and(|text| text.contains(door)), "{said}");
     }
 }
 

@@ -41,6 +41,15 @@ async fn a_file_serves_from_when_it_is_dropped_until_it_is_removed() {
     until_serving(&server, None).await;
 }
 
+#[test]
+fn a_file_that_faults_its_setting_is_refused_with_its_words() {
+    for (greeting, cause) in [("rude", "setting `greeting`: be polite"), ("panic", "setting `greeting`: wasm trap")] {
+        let config = format!("plugins.puppet.settings.greeting = '{greeting}'");
+        let status = status_of(&Setup::new(&[]).config(&config).with_puppet(&manifest()), "puppet.wasm");
+        assert!(status["cause"].as_str().is_some_and(|text| text.contains(cause)), "{status}");
+    }
+}
+
 #[tokio::test]
 async fn fifty_replacements_under_load_fail_no_call() {
     let versions = ["1", "2"].map(|version| (version, puppet::with(&manifest_with("/version", version.into()))));

@@ -31,4 +31,5 @@ pub(crate) fn define(plugin: &mut Plugin) {
             .setting(LI_FI_INTEGRATOR, "The integrator name to send with LI.FI quotes.")
             .setting(QUOTE_GRACE_MS, "Milliseconds to wait for other providers after one has answered. Default 2500.")
     });
+    plugin.check_setting(QUOTE_GRACE_MS, |text| text.trim().parse::<u32>());
 }

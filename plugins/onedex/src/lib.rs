@@ -25,6 +25,7 @@ fn define(plugin: &mut Plugin) {
     plugin.name("onedex", env!("CARGO_PKG_VERSION"));
     plugin.protocol(protocol);
     plugin.permissions(upstream::permissions);
+    plugin.check_setting(upstream::xoxno::SETTING, upstream::xoxno::parse_switch);
     plugin.tool("list_tokens", tokens::list, |tool| tool.title("List tradable tokens").cost(READ_COST));
     plugin.tool("get_wallet_balances", balances::get, |tool| tool.title("Get wallet balances").cost(READ_COST));
     plugin.tool("get_quote", quote::get, |tool| quoting(tool).title("Quote a swap").cost(READ_COST));

@@ -40,7 +40,7 @@ struct Entry {
 }
 
 pub(super) fn parse(text: &str) -> Result<Policy, String> {
-    let file: File = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
+    let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| cause.to_string())?;
     let Restrictions { offering_exclusions, issuer_prohibited_investor } = file.classes.rhj_stock_token;
     let chains = file.chains.into_iter().map(|(chain_id, chain)| Ok((chain_id, entries(chain)?)));
     Ok(Policy {

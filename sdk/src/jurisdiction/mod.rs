@@ -25,6 +25,7 @@ pub fn define(plugin: &mut Plugin) {
         permissions
             .setting(POLICY_SETTING, "The text of a token jurisdiction policy file, in place of the built-in one.")
     });
+    plugin.check_setting(POLICY_SETTING, file::parse);
 }
 
 /// Which way an asset moves.

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
-use bindings::exports::plansmith::plugin::{resources, token_facts, tools};
+use bindings::exports::plansmith::plugin::{resources, setting_check, token_facts, tools};
 use bindings::plansmith::plugin::types::{Connection, Failure, Token};
 use bindings::plansmith::plugin::{artifacts, http, log, settings, state};
 use serde::Deserialize;
@@ -147,5 +147,12 @@ impl token_facts::Guest for Puppet {
     /// Every token is unlisted, and worth a dollar for each base unit.
     fn lookup(tokens: Vec<Token>) -> Result<Vec<token_facts::Facts>, Failure> {
         Ok(vec![token_facts::Facts { listed: false, decimals: Some(0), usd_price: Some("1".to_owned()) }; tokens.len()])
+    }
+}
+
+impl setting_check::Guest for Puppet {
+    fn check(_: String, value: String) -> Result<(), String> {
+        assert_ne!(value, "panic");
+        if value == "rude" { Err("be\npolite".to_owned()) } else { Ok(()) }
     }
 }

@@ -10,10 +10,18 @@ use crate::market::math::less_bps;
 use crate::tx::{MAX_GAS_LIMIT, Pairs, Route, Swap, XOXNO_ROUTER, decode_data};
 
 pub(super) const NAME: &str = "xoxno";
-pub(super) const SETTING: &str = "onedex_xoxno";
+pub(crate) const SETTING: &str = "onedex_xoxno";
+
+pub(crate) fn parse_switch(text: &str) -> Result<bool, &'static str> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "1" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => Err("it must be true or false"),
+    }
+}
 
 pub(crate) fn is_enabled() -> bool {
-    matches!(plansmith_sdk::setting(SETTING).as_deref(), Some("true" | "1"))
+    plansmith_sdk::setting(SETTING).is_some_and(|text| parse_switch(&text) == Ok(true))
 }
 
 pub(crate) struct Ask<'a> {
