@@ -165,6 +165,11 @@ pub fn send_with_grace(requests: Vec<Request>, grace_ms: u32) -> Vec<Result<Resp
     send_batch(requests, Some(grace_ms))
 }
 
+/// Whether [`send_with_grace`] gave the request up before its own time limit.
+pub fn missed_grace(error: &Error) -> bool {
+    error.code == "upstream_timeout" && error.details.as_ref().is_some_and(|details| details["after_grace"] == true)
+}
+
 fn send_batch(requests: Vec<Request>, grace_ms: Option<u32>) -> Vec<Result<Response>> {
     let requests: Vec<_> = requests.into_iter().map(|request| request.0).collect();
     let convert =

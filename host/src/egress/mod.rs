@@ -111,7 +111,8 @@ impl Egress {
         grace: Option<Duration>,
         mut most_bytes: usize,
     ) -> Vec<Outcome> {
-        let late = Failure::retryable("upstream_timeout", "the upstream was much slower than the others");
+        let late = Failure::new("upstream_timeout", "the upstream was much slower than the others")
+            .details(serde_json::json!({ "retryable": true, "after_grace": true }));
         let mut outcomes = vec![Err(late); requests.len()];
         let room = &AtomicUsize::new(most_bytes);
         let run = |(position, request): (usize, Result<Outgoing, Failure>)| async move {

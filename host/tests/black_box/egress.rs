@@ -1,6 +1,7 @@
 //! Upstreams that misbehave, and a plugin that tries to leave its own.
 
 use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier};
 
 use flate2::Compression;
@@ -54,7 +55,9 @@ async fn a_faulty_provider_is_listed_as_unavailable_and_the_other_quote_stands()
         (Answer::json(401, &json!({ "name": "BAD_KEY", "message": format!("{KEY} is wrong") })), "BAD_KEY"),
     ];
     for (fault, expected) in faults {
+        let is_huge = matches!(fault, Answer::Flood | Answer::Whole(_, "content-encoding: gzip\r\n", _));
         let result = quote(&server, SWAP, fault).await;
+        assert_eq!(result.to_string().contains("larger than 1000000 bytes"), is_huge, "{result}");
         assert_eq!(
             (sources(&result), &result["unavailable_sources"][0]["code"]),
             (vec!["ekubo"], &json!(expected)),
@@ -76,6 +79,20 @@ async fn a_stalled_provider_is_given_up_after_the_grace_period_not_its_time_limi
     let server =
         with_all_providers("[plugins.ekubo]\nsettings.quote_grace_ms = 50\nupstreams.zero_x.timeout_ms = 600000").await;
     assert_eq!(sources(&quote(&server, SWAP, Answer::Hang).await), ["ekubo"]);
+}
+
+#[tokio::test]
+async fn a_quick_reply_with_no_quote_does_not_cost_the_slow_providers_quote() {
+    let server = with_all_providers("[plugins.ekubo]\nsettings.quote_grace_ms = 50").await;
+    let (case, asked_before) = (swap_case(SWAP), AtomicBool::new(false));
+    server.setup.upstream.answer(move |seen| match seen {
+        _ if seen.contains("/zero_x/") => Answer::json(200, &json!({ "liquidityAvailable": false })),
+        _ if asked_before.swap(true, Ordering::Relaxed) => Answer::canned(&case, seen),
+        _ => Answer::Hang,
+    });
+    let result = server.call("/mcp/ekubo", "get_quotes_with_plans", &swap_case(SWAP)["arguments"]).await;
+    assert_eq!((sources(&result), &result["unavailable_sources"][0]["code"]), (vec!["ekubo"], &json!("quote_unavailable")));
+    assert_eq!(server.setup.upstream.seen().iter().filter(|request| request.contains("/zero_x/")).count(), 1);
 }
 
 #[tokio::test]

@@ -29,7 +29,7 @@ pub(crate) fn define(plugin: &mut Plugin) {
             .upstream(paid(LI_FI, "https://li.quest/v1", "x-lifi-api-key", "", "LI_FI_API_KEY"))
             .setting(ACROSS_INTEGRATOR_ID, "The two bytes of hex that Across issued with the key. Across needs both.")
             .setting(LI_FI_INTEGRATOR, "The integrator name to send with LI.FI quotes.")
-            .setting(QUOTE_GRACE_MS, "Milliseconds to wait for other providers after one has answered. Default 2500.")
+            .setting(QUOTE_GRACE_MS, "Milliseconds to wait for other providers after one has quoted. Default 2500.")
     });
     plugin.check_setting(QUOTE_GRACE_MS, |text| text.trim().parse::<u32>());
 }

@@ -73,13 +73,11 @@ pub(super) fn get_quotes(args: Arguments) -> Result<Value> {
 /// A provider without credentials is left out, unless that leaves none.
 fn ask_everyone(trade: &Trade) -> Vec<(Source, Result<Answer>)> {
     let sources = if trade.is_bridge() { Source::BRIDGES } else { Source::SWAPS };
-    let questions: Vec<_> =
-        sources.iter().filter(|source| source.is_configured()).map(|&source| (source, trade)).collect();
-    if questions.is_empty() {
+    let configured: Vec<_> = sources.iter().copied().filter(|source| source.is_configured()).collect();
+    if configured.is_empty() {
         return sources.iter().filter_map(|&source| Some((source, Err(source.require_configured().err()?)))).collect();
     }
-    let answers = providers::ask(&questions, Some(providers::grace_ms()));
-    questions.into_iter().map(|(source, _)| source).zip(answers).collect()
+    configured.iter().copied().zip(providers::race(&configured, trade)).collect()
 }
 
 fn option<'a>(

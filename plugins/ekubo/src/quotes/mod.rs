@@ -33,6 +33,7 @@ pub(crate) fn define(plugin: &mut Plugin) {
             .returns("comparison", json!({ "type": "object" }))
             .returns("jurisdiction", json!({ "type": "object" }))
             .cost(10)
-            .paid_requests(3)
+            // Three bridges, and then two and one that were cut short for an answer that was no quote.
+            .paid_requests(6)
     });
 }

@@ -8,7 +8,7 @@ mod li_fi;
 mod reply;
 mod zero_x;
 
-use plansmith_sdk::http::{Request, Response, is_configured, send_all, send_with_grace};
+use plansmith_sdk::http::{Request, Response, is_configured, missed_grace, send_all, send_with_grace};
 use plansmith_sdk::prelude::*;
 use plansmith_sdk::setting;
 
@@ -93,15 +93,28 @@ impl Source {
             Self::LiFi => li_fi::read,
         };
         response.json().and_then(|raw| read(trade, raw)).map_err(|error| match self.integrator() {
-            Some((_, id)) => Error { message: error.message.replace(&id, "[integrator]"), ..error },
+            Some((_, id)) => Error { message: error.message.replace(&id, "[integrator]"), details: None, ..error },
             None => error,
         })
     }
 }
 
 /// How long one provider may keep the others' quotes waiting.
-pub(super) fn grace_ms() -> u32 {
+fn grace_ms() -> u32 {
     setting(QUOTE_GRACE_MS).and_then(|text| text.trim().parse().ok()).unwrap_or(DEFAULT_GRACE_MS)
+}
+
+/// Asks them all, and waits only a short time for the rest once one has quoted.
+pub(super) fn race(sources: &[Source], trade: &Trade) -> Vec<Result<Answer>> {
+    let mut answers = ask(&sources.iter().map(|&source| (source, trade)).collect::<Vec<_>>(), Some(grace_ms()));
+    // The host starts the grace period at any 2xx reply, and that may have said "no liquidity".
+    let is_late = |answer: &Result<Answer>| answer.as_ref().is_err_and(missed_grace);
+    let late: Vec<_> = sources.iter().zip(&answers).filter(|(_, it)| is_late(it)).map(|(&source, _)| source).collect();
+    if answers.iter().all(Result::is_err) && (1..sources.len()).contains(&late.len()) {
+        let places = answers.iter_mut().filter(|answer| is_late(answer));
+        places.zip(race(&late, trade)).for_each(|(place, answer)| *place = answer);
+    }
+    answers
 }
 
 /// Asks in one concurrent batch. There is one outcome for each question, in order.
