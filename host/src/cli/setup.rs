@@ -15,7 +15,7 @@ use crate::config::{Config, Environment, LogFormat, LogLevel};
 use crate::egress::{Network, Transport};
 use crate::guard::Policy;
 use crate::host::Host;
-use crate::registry::{self, Loader, Registry};
+use crate::registry::{self, BUNDLED, Loader, Registry};
 
 const SIGXFSZ: SignalKind = SignalKind::from_raw(25);
 
@@ -91,6 +91,7 @@ pub(super) fn start_log(config: &Config) {
 pub(super) fn start_host(config: Config, runtime: &Runtime, serving: bool) -> anyhow::Result<Arc<Host>> {
     // Under `ulimit -f`, a write must fail and not end the process. The handler outlives its stream.
     drop(runtime.block_on(async { signal(SIGXFSZ) })?);
+    config.check_required_keys(|plugin| BUNDLED.iter().all(|bundled| bundled.name != plugin))?;
     let loader = Loader::new(config.clone(), runtime.handle().clone())?;
     let host =
         Arc::new(Host::new(config, Arc::clone(&loader.sandbox), Transport::Network(Network::default()), serving)?);

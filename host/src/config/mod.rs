@@ -139,6 +139,17 @@ impl Config {
         Ok(())
     }
 
+    /// For dropped plugins, whose keys can come only from here, and whose refusal would not stop the start.
+    pub(crate) fn check_required_keys(&self, is_dropped: impl Fn(&str) -> bool) -> anyhow::Result<()> {
+        for (plugin, settings) in self.plugins.iter().filter(|(name, settings)| settings.enabled && is_dropped(name)) {
+            for (name, upstream) in settings.upstreams.iter().filter(|(_, upstream)| upstream.required) {
+                let key = upstream.key.as_ref().map(|source| self.secret(source)).transpose()?.flatten();
+                ensure!(key.is_some(), "plugin `{plugin}`: upstream `{name}`: it is marked as required, but has no key");
+            }
+        }
+        Ok(())
+    }
+
     /// Where clients and wallets reach this server, with no trailing slash. Never taken from a request.
     pub(crate) fn origin(&self) -> String {
         match &self.public_url {

@@ -26,6 +26,7 @@ fn a_start_that_cannot_work_is_one_clear_line() {
         ("\r\n[limits]\r\nbrust = 1", "config.toml, line 3: unknown field `brust`"),
         ("public_url = 'ftp://example.org'", "must be http(s)"),
         ("trusted_keys = ['nonsense']", "not a minisign public key"),
+        ("plugins.dropped.upstreams.api = { required = true, key.env = 'UNSET' }", "required, but has no key"),
         (mistyped, "line 4: the address has a wrong EIP-55 checksum"),
         ("[plugins.sky.settings]\ncolour = 'red'", "the setting `colour`"),
     ];
