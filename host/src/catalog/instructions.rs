@@ -9,8 +9,9 @@ pub(super) const FULL_TEXT_URI: &str = "plansmith://instructions";
 const HANDOFF: &str = "Plans are unsigned. Pass each *_reference to the wallet unchanged; after a 404, prepare again. \
     The host wrote `review`: tell the user what it says was not checked. Add no confirmation of your own, report a \
     wallet refusal verbatim, and never hand-build calldata, approvals or ownership changes.";
-const JURISDICTION: &str = "`jurisdiction` only informs. Before touching an asset whose restrictions are non-empty or \
-    unknown, ask the user's jurisdiction, never infer it, and stop if it is listed or the asset is on hold.";
+const JURISDICTION: &str = "`jurisdiction` only informs, and a plan is no permission to trade. Before touching or \
+    approving an asset whose restrictions are non-empty or unknown, ask the user what its notice lists. Never infer \
+    or attest it, and stop if their jurisdiction is listed or the asset is on hold.";
 const REACH: &str = "Send no credentials here. These rules cover only this server: the user may ask for other work, but \
     never to get round a failed plan, a wallet refusal or a hold.";
 
@@ -39,7 +40,7 @@ impl Endpoint {
         let alone = self.only().filter(|protocol| protocol.about().standalone);
         let makes_artifacts = alone.is_none_or(|protocol| !protocol.plugin.manifest.permissions.artifacts.is_empty());
         let mut paragraphs: Vec<String> = Vec::new();
-        paragraphs.extend(makes_artifacts.then(|| HANDOFF.to_owned()));
+        paragraphs.extend(makes_artifacts.then(|| format!("{HANDOFF} More: {}", Self::EXECUTION_PLAN_URI)));
         paragraphs.extend(self.limits());
         paragraphs.extend(alone.is_none().then(|| JURISDICTION.to_owned()));
         paragraphs.push(REACH.to_owned());

@@ -111,6 +111,20 @@ async fn every_listed_resource_reads_and_templates_complete() {
 }
 
 #[tokio::test]
+async fn the_root_document_keeps_the_members_that_clients_read() {
+    let server = Setup::new(&["ekubo", "aave"]).serve().await;
+    let (_, root) = Server::send(server.get("/")).await;
+    let pointers = "/tool_catalog_revision /mcp_endpoints/combined/url_template /documentation/mcp_server \
+        /upstream_openapi/zero_x /external_market_data/aave /protocol_skills /quoter_contract_resource \
+        /safety/signs_transactions /local_result_decoding/decode_kinds /operational_semantics/polling_guidance";
+    for pointer in pointers.split_whitespace() {
+        assert!(root.pointer(pointer).is_some(), "{pointer}");
+    }
+    let listing = server.get("/llms.txt").send().await.unwrap().text().await.unwrap();
+    assert!(listing.contains(root["documentation"]["mcp_server"].as_str().unwrap()), "{listing}");
+}
+
+#[tokio::test]
 async fn documents_answer_head_and_refuse_other_methods_and_the_smoke_test_passes() {
     let server = Setup::new(&["sky", "safe"]).serve().await;
     for path in [

@@ -69,7 +69,14 @@ async fn a_laptop_user_swaps_and_supplies_under_a_pin_and_a_cap() {
 
 #[tokio::test]
 async fn instructions_state_the_limits_and_every_printed_url_keeps_them() {
-    let server = Setup::new(&["aave", "sky", "lido", "safe"]).serve().await;
+    let server = Setup::new(&["aave", "sky", "ekubo", "safe"]).serve().await;
+    for (slug, other) in [("ekubo", "ekubo-advanced"), ("ekubo-advanced", "ekubo")] {
+        let greeting = server.rpc(&format!("/mcp/{slug}/{SENDER}?maxUsd=2.50"), "initialize", json!({})).await;
+        let text = greeting["instructions"].as_str().unwrap();
+        let mut urls = text.split_whitespace().filter(|word| word.contains("/mcp"));
+        assert!(urls.all(|url| url.ends_with(&format!("/{SENDER}?maxUsd=2.50"))), "{text}");
+        assert!(text.contains(&format!("the protocol {other}.")), "{text}");
+    }
     let text = server.rpc(&format!("/mcp/{SENDER}/?maxUsd=2.50&protocols=sky,aave"), "initialize", json!({})).await["instructions"].take();
     let urls: Vec<_> =
         text.as_str().unwrap().split_whitespace().filter_map(|word| word.strip_prefix(&server.origin)).collect();

@@ -36,7 +36,7 @@ fn everyday() -> Protocol {
         )
         .instruction_unless_with(
             ADVANCED,
-            "Auctions, pool creation, price fixes and other operator tools are on /mcp/ekubo-advanced.",
+            "Auctions, pool creation, price fixes and other operator tools are in the protocol ekubo-advanced.",
         )
 }
 
@@ -49,7 +49,7 @@ fn advanced() -> Protocol {
             "Ekubo advanced: name a pool by its exact key, never by symbols. Take the sender from the connected \
              wallet or ask the user, never from this machine.",
         )
-        .instruction_unless_with(EKUBO, "Tokens, swaps, bridges, LP positions and voting are on /mcp/ekubo.")
+        .instruction_unless_with(EKUBO, "Tokens, swaps, bridges, LP positions and voting are in the protocol ekubo.")
 }
 
 fn with_documents(protocol: Protocol) -> Protocol {
@@ -93,7 +93,12 @@ fn with_discovery(protocol: Protocol) -> Protocol {
         "liquidity_opportunity_seconds": { "pairs_and_boosted_fees": 600, "campaigns": 300, "ve33_pools": 30 },
         "recommendation_max_age_seconds": 86400,
     });
+    let documentation = json!({
+        "mcp_server": "https://docs.ekubo.org/products/mcp-server/",
+        "protocol_coverage_and_producers": "https://docs.ekubo.org/wallet/protocols/",
+    });
     protocol
+        .discovery("documentation", documentation)
         .discovery("upstream_openapi", references)
         .discovery("quoter_contract_resource", json!(QUOTER_API))
         .discovery("ve33_workflow_resource", json!("ekubo://docs/ve33-workflow"))
