@@ -36,7 +36,7 @@ pub use error::{Error, Result};
 pub use host::{Level, log, now, now_ms, setting, sleep_ms};
 pub use json::joined;
 pub use plugin::{Completion, Connection, Plugin, Token, TokenFacts, connection};
-pub use text::clean_text;
+pub use text::{clean_json, clean_text};
 pub use {alloy_primitives, alloy_sol_types, plansmith_manifest as manifest, schemars, serde_json};
 
 /// What nearly every file of a plugin needs.

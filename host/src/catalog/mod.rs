@@ -4,6 +4,7 @@ mod arguments;
 mod endpoint;
 mod formats;
 mod instructions;
+mod numbers;
 mod protocol;
 mod resources;
 mod schema;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use anyhow::bail;
 
 pub(crate) use endpoint::{Endpoint, SelectionError};
+pub(crate) use numbers::quote_large_integers;
 pub(crate) use protocol::Protocol;
 pub(crate) use tool::{MAX_UNITS, Tool};
 

@@ -8,7 +8,7 @@ use plansmith_manifest as manifest;
 use rmcp::model::{self, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::{arguments, schema};
+use super::{arguments, quote_large_integers, schema};
 use crate::failure::{Failure, excerpt};
 
 /// The most that one request's calls may cost together.
@@ -45,11 +45,12 @@ impl Tool {
 
     /// Clients refuse a result that breaks the published schema, with a far less helpful error.
     pub(crate) fn read_result(&self, text: &str) -> Result<Value, Failure> {
-        let result =
+        let mut result =
             match serde_json::from_str(text).map_err(|cause| Failure::invalid_result(format!("not JSON: {cause}")))? {
                 Value::Object(members) => Value::Object(members),
                 bare => json!({ "result": bare }),
             };
+        quote_large_integers(&mut result);
         if let Err(error) = self.output.validate(&result) {
             let problem = format!("at `{}`, {}", error.instance_path(), error.masked());
             return Err(Failure::invalid_result(format!("it breaks the output schema: {}", excerpt(&problem, 300))));

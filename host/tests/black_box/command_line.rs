@@ -65,7 +65,7 @@ fn inspect_names_each_kind_of_open_door() {
     ];
     for (plugin, door) in doors {
         let (shown, said) = Setup::new(&[]).run(&["plugin", "inspect", plugin]);
-        let open_doors = said.split_once("Open doors").map(|(_, rest)| rest);
+        let open_doors = said.split_once("OPEN DOORS").map(|(_, rest)| rest);
         assert!(shown && open_doors.is_some_and(|text| text.contains(door)), "{said}");
     }
 }

@@ -40,6 +40,16 @@ async fn each_misdeed_has_its_code_while_other_calls_are_served() {
 }
 
 #[tokio::test]
+async fn an_integer_that_javascript_would_round_leaves_as_a_string() {
+    let server = Setup::new(&[]).with_puppet(&puppet::manifest()).serve().await;
+    let sent = json!({ "ids": [(1_u64 << 53) - 1, 1_u64 << 53, i64::MIN, 1e300] }).to_string();
+    let expected = json!({ "ids": [9_007_199_254_740_991_u64, "9007199254740992", "-9223372036854775808", 1e300] });
+    assert_eq!(server.puppet(json!({ "say": sent })).await, expected);
+    let refusal = json!({ "refuse": { "code": "no", "message": "", "details": sent } });
+    assert_eq!(server.puppet(refusal).await["error"]["details"], expected);
+}
+
+#[tokio::test]
 async fn a_sleeper_meets_the_wall_time_limit() {
     let server = Setup::new(&[]).config("[sandbox]\nwall_ms = 2000").with_puppet(&puppet::manifest()).serve().await;
     assert_eq!(server.puppet(json!({ "sleep": 3_600_000 })).await["error"]["details"]["limit"], "wall time");

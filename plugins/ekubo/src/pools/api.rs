@@ -3,16 +3,15 @@
 
 use std::collections::BTreeSet;
 
-use plansmith_sdk::clean_text;
 use plansmith_sdk::http::Request;
 use plansmith_sdk::prelude::*;
+use plansmith_sdk::{clean_json, clean_text};
 
 use super::ApiNumber;
 use crate::tokens::{self, TokenRow};
 use crate::upstreams::EKUBO_API;
 
 const TEXT_LIMIT: usize = 2048;
-const MEMBER_NAME_LIMIT: usize = 128;
 
 pub(crate) fn get(path: impl Into<String>) -> Request {
     Request::get(EKUBO_API, path)
@@ -27,15 +26,19 @@ pub(crate) fn typed<'a, T: Deserialize<'a>>(value: &'a Value, what: &str) -> Res
 
 /// Part of a reply, fit for a result: chain ids are decimal, and text is bounded and hides nothing.
 pub(crate) fn passed_on(value: &Value) -> Value {
-    let member = |(name, member): (&String, &Value)| {
-        let chain_id = if name == "chain_id" { ApiNumber::of(member) } else { None };
-        (clean_text(name, MEMBER_NAME_LIMIT), chain_id.map_or_else(|| passed_on(member), |id| json!(Uint(id.0))))
-    };
+    let mut cleaned = clean_json(value, TEXT_LIMIT);
+    write_chain_ids_in_decimal(&mut cleaned);
+    cleaned
+}
+
+fn write_chain_ids_in_decimal(value: &mut Value) {
+    if let Some(ApiNumber(chain_id)) = value.get("chain_id").and_then(ApiNumber::of) {
+        value["chain_id"] = chain_id.to_string().into();
+    }
     match value {
-        Value::Object(members) => Value::Object(members.iter().map(member).collect()),
-        Value::Array(items) => items.iter().map(passed_on).collect(),
-        Value::String(text) => clean_text(text, TEXT_LIMIT).into(),
-        other => other.clone(),
+        Value::Object(members) => members.values_mut().for_each(write_chain_ids_in_decimal),
+        Value::Array(items) => items.iter_mut().for_each(write_chain_ids_in_decimal),
+        _ => {}
     }
 }
 

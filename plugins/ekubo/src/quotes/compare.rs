@@ -1,6 +1,6 @@
 //! `get_quotes_with_plans`: every provider's answer side by side, each with its plan.
 
-use plansmith_sdk::clean_text;
+use plansmith_sdk::clean_json;
 use plansmith_sdk::prelude::*;
 
 use super::arguments::Arguments;
@@ -98,23 +98,9 @@ fn option<'a>(
         source_url: answer.url,
         normalized: Normalized { source, figures },
         jurisdiction,
-        quote: with_raw.then(|| if raw.to_string().len() > RAW_QUOTE_LIMIT { Value::Null } else { inert(raw) }),
+        quote: with_raw.then(|| if raw.to_string().len() > RAW_QUOTE_LIMIT { Value::Null } else { clean_json(&raw, RAW_QUOTE_LIMIT) }),
         execution,
         execution_unavailable,
-    }
-}
-
-/// A reply without hidden characters, or anything that poses as the host's and would have the whole result refused.
-fn inert(value: Value) -> Value {
-    match value {
-        Value::String(text) => clean_text(&text, RAW_QUOTE_LIMIT).into(),
-        Value::Array(items) => items.into_iter().map(inert).collect(),
-        Value::Object(members) => members
-            .into_iter()
-            .map(|(name, value)| (clean_text(&name, RAW_QUOTE_LIMIT), inert(value)))
-            .filter(|(name, value)| name != "review" && value != "artifact_reference")
-            .collect(),
-        other => other,
     }
 }
 

@@ -8,6 +8,7 @@ use plansmith_sdk::prelude::*;
 use plansmith_sdk::{Token, clean_text};
 
 use crate::pools::ApiNumber;
+use crate::pools::api::passed_on;
 use crate::upstreams::EKUBO_API;
 
 /// How long the API lets a list of tokens be reused.
@@ -15,18 +16,22 @@ pub(super) const LIST_CACHE_SECONDS: u32 = 60;
 /// More ids would pass the 16 KB that the API's edge allows a URL.
 const IDS_PER_REQUEST: usize = 100;
 const NAME_LIMIT: usize = 128;
-const TEXT_LIMIT: usize = 2048;
 
 type Object = serde_json::Map<String, Value>;
 
 /// A row with all its members, decimal chain ids, and text that is bounded and has no hidden characters.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "Object")]
-pub(crate) struct TokenRow(Object);
+pub(crate) struct TokenRow(Value);
 
 impl From<Object> for TokenRow {
-    fn from(mut row: Object) -> Self {
-        row.iter_mut().for_each(|(name, value)| normalise(name, value));
+    fn from(row: Object) -> Self {
+        let mut row = passed_on(&row.into());
+        for member in ["name", "symbol"] {
+            if let Some(Value::String(text)) = row.get_mut(member) {
+                *text = clean_text(text, NAME_LIMIT);
+            }
+        }
         Self(row)
     }
 }
@@ -57,20 +62,6 @@ impl TokenRow {
 
     pub(crate) fn text(&self, member: &str) -> Option<&str> {
         self.0.get(member)?.as_str()
-    }
-}
-
-fn normalise(name: &str, value: &mut Value) {
-    if let Some(ApiNumber(chain_id)) = (name == "chain_id").then(|| ApiNumber::of(value)).flatten() {
-        *value = chain_id.to_string().into();
-    }
-    match value {
-        Value::Object(members) => members.iter_mut().for_each(|(name, value)| normalise(name, value)),
-        Value::Array(items) => items.iter_mut().for_each(|item| normalise("", item)),
-        Value::String(text) => {
-            *text = clean_text(text, if matches!(name, "name" | "symbol") { NAME_LIMIT } else { TEXT_LIMIT })
-        }
-        _ => {}
     }
 }
 

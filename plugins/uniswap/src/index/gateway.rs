@@ -4,7 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use plansmith_sdk::http::{Request, Response};
 use plansmith_sdk::prelude::*;
-use plansmith_sdk::{clean_text, now_ms};
+use plansmith_sdk::{clean_json, now_ms};
 use serde_json::Map;
 
 use super::key_recovery::add_pool_key;
@@ -98,25 +98,15 @@ fn read(response: &Response) -> Result<(Value, Vec<Value>)> {
         };
         return Err(unavailable(&format!("it answered HTTP {status}. {advice}")).details(json!({ "status": status })));
     }
-    let Reply { mut data, errors } = response.parse().map_err(|_| unavailable("its reply is not GraphQL JSON"))?;
-    let mut errors = errors.unwrap_or_default();
-    errors.iter_mut().for_each(clean);
+    let Reply { data, errors } = response.parse().map_err(|_| unavailable("its reply is not GraphQL JSON"))?;
+    let mut errors: Vec<_> = errors.iter().flatten().map(|error| clean_json(error, TEXT_LIMIT)).collect();
     if !data.is_object() {
         errors.truncate(5);
         return Err(unavailable("it rejected the query").details(json!({ "errors": errors })));
     }
-    clean(&mut data);
+    let mut data = clean_json(&data, TEXT_LIMIT);
     add_pool_keys(&mut data);
     Ok((data, errors))
-}
-
-fn clean(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = clean_text(text, TEXT_LIMIT),
-        Value::Array(items) => items.iter_mut().for_each(clean),
-        Value::Object(members) => members.values_mut().for_each(clean),
-        _ => {}
-    }
 }
 
 fn add_pool_keys(value: &mut Value) {
