@@ -18,6 +18,7 @@ mod host;
 pub mod http;
 mod json;
 pub mod jurisdiction;
+mod merkle;
 mod plugin;
 pub mod state;
 #[cfg(not(target_arch = "wasm32"))]
@@ -35,6 +36,7 @@ pub use describe::{Contract, Function, Permissions, Protocol, Tool, TypedData, U
 pub use error::{Error, Result};
 pub use host::{Level, log, now, now_ms, setting, sleep_ms};
 pub use json::joined;
+pub use merkle::merkle_root;
 pub use plugin::{Completion, Connection, Plugin, Token, TokenFacts, connection};
 pub use text::{clean_json, clean_text};
 pub use {alloy_primitives, alloy_sol_types, plansmith_manifest as manifest, schemars, serde_json};

@@ -53,7 +53,6 @@ impl Reward {
 impl claimCall {
     /// Whether the proof leads from the claim to the drop's root.
     pub(super) fn is_proven(&self) -> bool {
-        let parent = |node: B256, &sibling: &B256| keccak256([node.min(sibling), node.max(sibling)].concat());
-        self.proof.iter().fold(keccak256(self.c.abi_encode()), parent) == self.key.root
+        plansmith_sdk::merkle_root(keccak256(self.c.abi_encode()), self.proof.iter().copied()) == self.key.root
     }
 }
