@@ -8,6 +8,8 @@ use crate::failure::excerpt;
 
 const MAX_PROTOCOLS: usize = 8;
 const MAX_TOOLS: usize = 128;
+/// Cursor has offered no more.
+const MAX_PROTOCOL_TOOLS: usize = 40;
 /// Claude Code cuts a longer description.
 const MAX_DESCRIPTION: usize = 2047;
 const MAX_TOOL_BYTES: usize = 64 << 10;
@@ -73,6 +75,11 @@ fn protocol(protocol: &Protocol) -> anyhow::Result<()> {
     ensure!(
         protocol.instructions.len() <= 32 && protocol.resources.len() <= 64,
         "it has over 32 paragraphs or 64 resources"
+    );
+    ensure!(
+        protocol.tools.len() <= MAX_PROTOCOL_TOOLS,
+        "`{}` has more than the {MAX_PROTOCOL_TOOLS} tools that some clients offer: split it into several protocols",
+        protocol.slug
     );
     protocol.skills.iter().try_for_each(|skill| name("skill", &skill.name, '-'))?;
     let templates = protocol.resource_templates.iter().map(|template| &template.uri_template);
