@@ -140,7 +140,8 @@ fn object(schema: &Value, mut sent: Map<String, Value>, path: &Path) -> Result<M
     }
 }
 
-/// Another case or separator, or a slip of a key or two. Ignoring it would silently use the default.
+/// Another case or separator, a slip of a key or two, or the other word for who is paid. Ignoring it would silently
+/// use the default.
 fn is_near_miss(sent: &str, real: &str) -> bool {
     if sent.len() > real.len() * 2 {
         return false;
@@ -149,7 +150,9 @@ fn is_near_miss(sent: &str, real: &str) -> bool {
         |name: &str| name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
     let (sent, real) = (letters(sent), letters(real));
     let slips = (real.len() / 4).min(2);
-    sent.len().abs_diff(real.len()) <= slips && strsim::osa_distance(&sent, &real) <= slips
+    let names_payee = |name: &str| matches!(name, "recipient" | "receiver");
+    (names_payee(&sent) && names_payee(&real))
+        || (sent.len().abs_diff(real.len()) <= slips && strsim::osa_distance(&sent, &real) <= slips)
 }
 
 #[cfg(test)]
@@ -195,6 +198,7 @@ mod tests {
                 "invalid_arguments: onBehalfOf is unknown; the argument is called on_behalf_of",
             ),
             (json!({ "recipent": "0x" }), "invalid_arguments: recipent is unknown; the argument is called recipient"),
+            (json!({ "receiver": "0x" }), "invalid_arguments: receiver is unknown; the argument is called recipient"),
             (json!({ "legs": [{ "amount": 5 }] }), "invalid_arguments: legs[0].amount must be a string"),
             (json!({ "legs": [{ "amount": null }] }), "invalid_arguments: legs[0].amount is required"),
             (json!({ "legs": [{ "amount": "05" }] }), "invalid_integer: legs[0].amount"),
