@@ -62,7 +62,7 @@ function supply(input: unknown): CallToolResult {
   const result = {
     ...fixture.result,
     plan_id: keccak256(Buffer.from(JSON.stringify({ schema_version: "1", chain_id, sender: from, ordered_steps }))),
-    request: { chain_id, sender, market: name, asset, reserve_symbol: reserve.symbol, amount, on_behalf_of },
+    request: { chain_id, sender, market: name, pool, asset, reserve_symbol: reserve.symbol, amount, on_behalf_of },
     execution_plan_reference: { ...fixture.result.execution_plan_reference, url: store(body), integrity, bytes: body.length },
   };
   return { content: [{ type: "text", text: JSON.stringify(result) }], structuredContent: result };

@@ -59,7 +59,7 @@ impl Position {
         let Self { market, reserve, .. } = self;
         Ok(plan
             .prepare(action)?
-            .request(json!({ "market": market.name, "asset": reserve.underlying, "reserve_symbol": reserve.symbol }))
+            .request(json!({ "market": market.name, "pool": market.pool, "asset": reserve.underlying, "reserve_symbol": reserve.symbol }))
             .details(json!({
                 "pool": market.pool,
                 "pool_addresses_provider": market.pool_addresses_provider,
@@ -232,7 +232,7 @@ pub(crate) fn emode(EMode { account, category_id }: EMode) -> Result<Prepared> {
     Ok(Plan::new(market.chain_id, account.sender)
         .call(market.pool, &IPool::setUserEModeCall { categoryId: category_id })
         .prepare("aave_v3_set_emode")?
-        .request(json!({ "market": market.name, "category_id": category_id }))
+        .request(json!({ "market": market.name, "pool": market.pool, "category_id": category_id }))
         .details(json!({
             "pool": market.pool,
             "category_zero_disables_emode": true,
