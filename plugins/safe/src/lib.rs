@@ -15,7 +15,7 @@ mod warnings;
 use plansmith_sdk::manifest::PolicySupport;
 use plansmith_sdk::prelude::*;
 
-use permissions::{OWNER_MANAGER, SAFE};
+use permissions::{APPROVES_HASH, EXECUTES, OWNER_MANAGER, SIGNS_MESSAGE, SIGNS_TRANSACTION};
 
 plansmith_sdk::export!(define);
 
@@ -43,16 +43,16 @@ fn define(plugin: &mut Plugin) {
     plugin.permissions(permissions::declare);
     plugin.tool("prepare_safe_reads", account::read_state, |tool| with_reads(tool).title("Prepare Safe state reads"));
     plugin.tool("prepare_safe_transaction_signature", signing::transaction, |tool| {
-        signs(tool, SAFE).title("Prepare a Safe transaction signature").recipients(PAID)
+        signs(tool, SIGNS_TRANSACTION).title("Prepare a Safe transaction signature").recipients(PAID)
     });
     plugin.tool("prepare_safe_message_signature", signing::message, |tool| {
-        signs(tool, SAFE).title("Prepare a Safe message signature")
+        signs(tool, SIGNS_MESSAGE).title("Prepare a Safe message signature")
     });
     plugin.tool("prepare_safe_approve_hash", plans::approve_hash, |tool| {
-        sends(tool).title("Prepare a Safe hash approval")
+        sends(tool, APPROVES_HASH).title("Prepare a Safe hash approval")
     });
     plugin.tool("prepare_safe_execution", plans::execute, |tool| {
-        sends(tool).title("Prepare a Safe execution").recipients(PAID)
+        sends(tool, EXECUTES).title("Prepare a Safe execution").recipients(PAID)
     });
     plugin.tool("prepare_safe_owner_change", signing::owner_change, |tool| {
         signs(tool, OWNER_MANAGER)
@@ -71,8 +71,8 @@ fn signs(tool: Tool, contract: &str) -> Tool {
         .returns("typed_data_signature_request_reference", object())
 }
 
-fn sends(tool: Tool) -> Tool {
-    with_reads(tool).prepares().target("safe", SAFE)
+fn sends(tool: Tool, contract: &str) -> Tool {
+    with_reads(tool).prepares().target("safe", contract)
 }
 
 fn with_reads(tool: Tool) -> Tool {

@@ -6,8 +6,11 @@ use plansmith_sdk::prelude::*;
 
 use crate::abi::ISafe;
 
-/// A Safe that is given the caller's own transaction or message.
-pub(crate) const SAFE: &str = "safe";
+// A Safe has an id for each use, so that no tool can do another's work.
+pub(crate) const SIGNS_TRANSACTION: &str = "safe_for_transaction";
+pub(crate) const SIGNS_MESSAGE: &str = "safe_for_message";
+pub(crate) const APPROVES_HASH: &str = "safe_for_approval";
+pub(crate) const EXECUTES: &str = "safe_for_execution";
 
 /// A Safe that is to change its owners. The plugin writes that calldata, so the guard decodes it.
 pub(crate) const OWNER_MANAGER: &str = "owner_manager";
@@ -25,9 +28,12 @@ pub(crate) fn declare(permissions: Permissions) -> Permissions {
         .function(Function::of::<ISafe::swapOwnerCall>().not_paid(["prevOwner", "oldOwner"]));
     permissions
         .artifacts([ArtifactType::ExecutionPlan, ArtifactType::ReadCalls, ArtifactType::TypedDataSignatureRequest])
-        .contract(Contract::new(SAFE, "Safe").calls::<ISafe::approveHashCall>().function(execution))
+        .contract(Contract::new(SIGNS_TRANSACTION, "Safe"))
+        .contract(Contract::new(SIGNS_MESSAGE, "Safe"))
+        .contract(Contract::new(APPROVES_HASH, "Safe").calls::<ISafe::approveHashCall>())
+        .contract(Contract::new(EXECUTES, "Safe").function(execution))
         .contract(owner_manager)
-        .typed_data(transaction(SAFE).mark("gasToken", Mark::NotPaid))
+        .typed_data(transaction(SIGNS_TRANSACTION).mark("gasToken", Mark::NotPaid))
         .typed_data(transaction(OWNER_MANAGER).mark("gasToken", zero()).mark("data", Mark::CallsSibling("to".into())))
-        .typed_data(TypedData::new("SafeMessage", SAFE))
+        .typed_data(TypedData::new("SafeMessage", SIGNS_MESSAGE))
 }
