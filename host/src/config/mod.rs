@@ -144,7 +144,10 @@ impl Config {
         for (plugin, settings) in self.plugins.iter().filter(|(name, settings)| settings.enabled && is_dropped(name)) {
             for (name, upstream) in settings.upstreams.iter().filter(|(_, upstream)| upstream.required) {
                 let key = upstream.key.as_ref().map(|source| self.secret(source)).transpose()?.flatten();
-                ensure!(key.is_some(), "plugin `{plugin}`: upstream `{name}`: it is marked as required, but has no key");
+                ensure!(
+                    key.is_some(),
+                    "plugin `{plugin}`: upstream `{name}`: it is marked as required, but has no key"
+                );
             }
         }
         Ok(())

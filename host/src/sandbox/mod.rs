@@ -190,7 +190,8 @@ impl Sandbox {
             return Err(Failure::invalid_result("its error code is not 1 to 64 characters from A-Za-z0-9_.-"));
         }
         let details = failure.details.map(|text| within(text, self.limits.result_bytes)).transpose()?;
-        let mut details = details.map(|text| serde_json::from_str(&text)).transpose().map_err(Failure::invalid_result)?;
+        let mut details =
+            details.map(|text| serde_json::from_str(&text)).transpose().map_err(Failure::invalid_result)?;
         details.iter_mut().for_each(quote_large_integers);
         let failure =
             Failure { code: failure.code.into(), message: excerpt(&failure.message, MAX_MESSAGE_CHARACTERS), details };

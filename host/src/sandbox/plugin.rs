@@ -87,7 +87,10 @@ fn bind_settings(manifest: &Manifest, bundled: bool, config: &Config) -> anyhow:
             Some(source) => {
                 let value = config.setting(&source).with_context(|| format!("setting `{name}`"))?;
                 // Such as a download that failed. Taking it as unset would quietly bring back the default.
-                ensure!(value.is_some() || !matches!(source, Source::File { .. }), "setting `{name}`: its file is empty");
+                ensure!(
+                    value.is_some() || !matches!(source, Source::File { .. }),
+                    "setting `{name}`: its file is empty"
+                );
                 value
             }
             None => config.environment.get(&name.to_ascii_uppercase()).filter(|_| bundled).map(str::to_owned),

@@ -91,7 +91,10 @@ async fn a_quick_reply_with_no_quote_does_not_cost_the_slow_providers_quote() {
         _ => Answer::Hang,
     });
     let result = server.call("/mcp/ekubo", "get_quotes_with_plans", &swap_case(SWAP)["arguments"]).await;
-    assert_eq!((sources(&result), &result["unavailable_sources"][0]["code"]), (vec!["ekubo"], &json!("quote_unavailable")));
+    assert_eq!(
+        (sources(&result), &result["unavailable_sources"][0]["code"]),
+        (vec!["ekubo"], &json!("quote_unavailable"))
+    );
     assert_eq!(server.setup.upstream.seen().iter().filter(|request| request.contains("/zero_x/")).count(), 1);
 }
 

@@ -76,9 +76,7 @@ async fn fifty_replacements_under_load_fail_no_call() {
 async fn a_bad_file_is_refused_with_its_cause_and_the_rest_keep_serving() {
     let good = puppet::with(&manifest());
     let changed = |pointer, value: Value| puppet::with(&manifest_with(pointer, value));
-    let tool = |number| {
-        json!({ "name": format!("t{number}"), "title": "T", "description": "D", "input_schema": {}, "output_schema": {} })
-    };
+    let tool = |number| json!({ "name": format!("t{number}"), "title": "T", "description": "D", "input_schema": {}, "output_schema": {} });
     let bad_files = [
         ("crowded", changed("/protocols/0/tools", (0..41).map(tool).collect()), "more than the 40 tools"),
         ("truncated", good[..good.len() / 2].to_vec(), "not a whole, valid component"),

@@ -13,7 +13,8 @@ pub(crate) type Shape = &'static [(&'static str, &'static [&'static str])];
 
 /// An object with the members of `reply` that `shape` names, bounded and cleaned.
 pub(crate) fn keep(reply: &Value, shape: Shape) -> Value {
-    let kept = shape.iter().filter_map(|(name, inner)| Some((*name, prune(reply.get(name)?, inner, MAX_DEPTH)))).collect();
+    let kept =
+        shape.iter().filter_map(|(name, inner)| Some((*name, prune(reply.get(name)?, inner, MAX_DEPTH)))).collect();
     clean_json(&kept, TEXT_LIMIT)
 }
 

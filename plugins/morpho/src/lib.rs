@@ -24,7 +24,10 @@ fn define(plugin: &mut Plugin) {
     });
     plugin.permissions(contracts::declare);
     plugin.tool("get_morpho_vaults", catalog::list, |tool| {
-        tool.title("List Morpho vaults").returns("vaults", json!({ "type": "array", "items": { "type": "object" } })).local().cost(0)
+        tool.title("List Morpho vaults")
+            .returns("vaults", json!({ "type": "array", "items": { "type": "object" } }))
+            .local()
+            .cost(0)
     });
     plugin.tool("prepare_morpho_vault_deposit", deposit::prepare, |tool| {
         tool.title("Prepare a Morpho vault deposit").prepares()

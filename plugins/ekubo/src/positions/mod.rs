@@ -24,7 +24,9 @@ pub(crate) const WORKFLOW_URI: &str = "ekubo://docs/lp-position-workflow";
 pub(crate) fn define(plugin: &mut Plugin) {
     plugin.permissions(abi::declare);
     plugin.tool("get_positions_by_owner", list::list, |tool| {
-        tool.title("List LP positions").returns("current_state_reads", json!({ "type": "array", "items": { "type": "object" } })).cost(1)
+        tool.title("List LP positions")
+            .returns("current_state_reads", json!({ "type": "array", "items": { "type": "object" } }))
+            .cost(1)
     });
     plugin.tool("get_position", detail::get, |tool| {
         tool.title("Get an LP position").returns("current_state_query", json!({ "type": "object" })).cost(3)

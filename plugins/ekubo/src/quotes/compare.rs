@@ -98,7 +98,9 @@ fn option<'a>(
         source_url: answer.url,
         normalized: Normalized { source, figures },
         jurisdiction,
-        quote: with_raw.then(|| if raw.to_string().len() > RAW_QUOTE_LIMIT { Value::Null } else { clean_json(&raw, RAW_QUOTE_LIMIT) }),
+        quote: with_raw.then(|| {
+            if raw.to_string().len() > RAW_QUOTE_LIMIT { Value::Null } else { clean_json(&raw, RAW_QUOTE_LIMIT) }
+        }),
         execution,
         execution_unavailable,
     }
