@@ -141,7 +141,8 @@ impl Response {
             .filter(|text| !text.is_empty())
             .unwrap_or_else(|| format!("the upstream answered HTTP {}", self.status));
         let shown = if self.body.len() <= SHOWN_BODY_BYTES { clean_json(&body, MESSAGE_LIMIT) } else { Value::Null };
-        Error::new(code, message).details(joined(json!({ "status": self.status }), shown))
+        let members = if shown.is_object() { shown } else { json!({}) };
+        Error::new(code, message).details(joined(members, json!({ "status": self.status })))
     }
 
     fn malformed(&self, cause: &serde_json::Error) -> Error {
@@ -218,6 +219,13 @@ mod tests {
         let details = |hint: &str| reply(404, &json!({ "hint": hint }).to_string()).refusal().details;
         assert_eq!(details("a\nb"), Some(json!({ "status": 404, "hint": "ab" })));
         assert_eq!(details(&"a".repeat(SHOWN_BODY_BYTES)), Some(json!({ "status": 404 })));
+    }
+
+    #[test]
+    fn a_body_cannot_hide_the_status() {
+        for body in [r#"{"status":"error"}"#, "[1]", "null"] {
+            assert_eq!(reply(503, body).refusal().details, Some(json!({ "status": 503 })));
+        }
     }
 
     #[test]
