@@ -84,7 +84,8 @@ impl Upstream {
                 "its secret is not bound to {origin}: if that is right, set origin = {origin:?}"
             );
         }
-        ensure!(!settings.required || upstream.is_configured(), "it is marked as required, but has no key");
+        let lacks_key = declared.key.is_some() && key.is_none();
+        ensure!(!(settings.required && lacks_key), "it is marked as required, but has no key");
         Ok(upstream)
     }
 

@@ -33,6 +33,8 @@ fn a_start_that_cannot_work_is_one_clear_line() {
     for (config, cause) in configs {
         assert_one_line(&Setup::new(&["sky"]).config(config), "127.0.0.1:0", cause);
     }
+    let optional_key = Setup::new(&["cleave"]).config("[plugins.cleave.upstreams.cleave_api]\nrequired = true");
+    assert_one_line(&optional_key, "127.0.0.1:0", "required, but has no key");
 }
 
 #[test]
@@ -52,6 +54,8 @@ fn a_mistaken_setting_stops_the_start_and_never_brings_back_the_default() {
     assert!(setup.run(&["plugin", "list"]).0);
 
     assert_one_line(&Setup::new(&["ekubo"]).env("QUOTE_GRACE_MS", "2.5s"), "127.0.0.1:0", "setting `quote_grace_ms`");
+    let unquoted = Setup::new(&["ekubo"]).config("[plugins.ekubo.settings]\nacross_integrator_id = 0xdead");
+    assert_one_line(&unquoted, "127.0.0.1:0", "four hex digits");
     assert_one_line(&Setup::new(&["onedex"]).env("ONEDEX_XOXNO", "maybe"), "127.0.0.1:0", "true or false");
     assert!(Setup::new(&["onedex"]).env("ONEDEX_XOXNO", "True").run(&["plugin", "list"]).0);
 }

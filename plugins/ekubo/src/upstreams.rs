@@ -32,4 +32,13 @@ pub(crate) fn define(plugin: &mut Plugin) {
             .setting(QUOTE_GRACE_MS, "Milliseconds to wait for other providers after one has quoted. Default 2500.")
     });
     plugin.check_setting(QUOTE_GRACE_MS, |text| text.trim().parse::<u32>());
+    plugin.check_setting(ACROSS_INTEGRATOR_ID, check_integrator_id);
+}
+
+/// TOML reads an unquoted `0xdead` as the number 57005, which Across would not know.
+fn check_integrator_id(text: &str) -> Result<(), &'static str> {
+    match text.trim().to_ascii_lowercase().strip_prefix("0x") {
+        Some(digits) if digits.len() == 4 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()) => Ok(()),
+        _ => Err("it must be 0x and four hex digits, in quotes in a config file"),
+    }
 }

@@ -68,7 +68,7 @@ impl Source {
             Self::LiFi => ("integrator", LI_FI_INTEGRATOR),
             _ => return None,
         };
-        Some((parameter, setting(name).filter(|id| !id.is_empty())?))
+        Some((parameter, setting(name).map(|id| id.trim().to_owned()).filter(|id| !id.is_empty())?))
     }
 
     /// The request, and the URL to show for it.
