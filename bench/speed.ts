@@ -11,7 +11,7 @@ import { BINARY, type Json, type Server, prepare, resolve, serve } from "../scri
 import { type Figures, HEADERS, type Load, ON_SERVER_CORE, drive, median } from "./load.ts";
 import type { Fixture } from "./peer.ts";
 
-const options = parseArgs({ options: { seconds: { type: "string", default: "3" }, rounds: { type: "string", default: "3" } } }).values;
+const options = parseArgs({ options: { seconds: { type: "string", default: "3" }, rounds: { type: "string", default: "7" } } }).values;
 const [SECONDS, ROUNDS] = [Number(options.seconds), Number(options.rounds)];
 const SENDER = "0x7601464c271DC8a1b81f85805F65f0C26B3a142D";
 const USDC = "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48";
@@ -95,6 +95,9 @@ async function sideBySide(ours: Server, peer: Target, title: string, body: strin
 }
 
 async function againstThePeer(): Promise<void> {
+  const { flags, env } = await prepare();
+  // Fills the compile cache: a process that had to compile keeps the compiler's memory.
+  execFileSync(BINARY, ["plugin", "list", ...flags], { env });
   const ours = await plansmith();
   const command = await peerCommand(ours);
   const peer = await start(command);
@@ -112,7 +115,6 @@ async function againstThePeer(): Promise<void> {
   verdict("rate, against the peer", list.plansmith.rate / list.peer.rate, "10 or more", list.plansmith.rate >= 10 * list.peer.rate);
   await Promise.all([ours.stop(), peer.stop()]);
 
-  const { flags, env } = await prepare();
   const startMs = async (run: (port: number) => string[]): Promise<number> => {
     const times: number[] = [];
     for (let round = 0; round < 5; round++) {
