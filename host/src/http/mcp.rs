@@ -11,13 +11,14 @@ use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 use rmcp::model::{ErrorCode, ErrorData};
 use serde_json::Value;
+use tokio::task::yield_now;
 
 use super::response::{self, Response};
 use super::{REQUEST_BUDGETS, Server};
 use crate::catalog::{Catalog, Endpoint, SelectionError};
 use crate::guard::Policy;
 use crate::limits::Caller;
-use crate::mcp::{self, Exchange, Headers, Messages, OverCap};
+use crate::mcp::{self, Exchange, Headers, Messages, OverCap, Price};
 
 const BODY_TIME_LIMIT: Duration = Duration::from_secs(20);
 /// A request that is refused anyway is read only for its id.
@@ -83,11 +84,30 @@ impl Server {
     ) -> Result<Response, OverCap> {
         let messages = Messages::parse(&read_body(body, mcp::MAX_LARGE_BODY_BYTES, BODY_TIME_LIMIT).await?);
         let price = messages.price(endpoint)?;
-        let Ok(_place) = self.in_flight.try_acquire() else { return Ok(self.overloaded()) };
+        if !messages.calls_a_tool() {
+            return Ok(self.admit(request, endpoint, messages, price, caller).await);
+        }
+        // Under load, ready connections then read, run and write in bunches, which spares CPU caches and wake-ups.
+        // A call that waits its turn here holds no place in flight.
+        yield_now().await;
+        let response = self.admit(request, endpoint, messages, price, caller).await;
+        yield_now().await;
+        Ok(response)
+    }
+
+    async fn admit(
+        &self,
+        request: &Parts,
+        endpoint: &Endpoint,
+        messages: Messages,
+        price: Price,
+        caller: Caller,
+    ) -> Response {
+        let Ok(_place) = self.in_flight.try_acquire() else { return self.overloaded() };
         let over_budget = self.host.limiter.draw(caller, &price.amounts()).await.err();
         if let Some(refusal) = over_budget {
             if !messages.wants_tool_error(endpoint) {
-                return Ok(self.rate_limited(refusal, &messages));
+                return self.rate_limited(refusal, &messages);
             }
             self.host.services.metrics.refusal(refusal.scope.name());
         }
@@ -100,7 +120,7 @@ impl Server {
             let reply = exchange.answer(messages).await;
             response::with_status(reply.status, reply.body)
         };
-        Ok(self.checked(request, answer).await)
+        self.checked(request, answer).await
     }
 
     async fn checked(&self, request: &Parts, answer: impl AsyncFnOnce() -> Response) -> Response {

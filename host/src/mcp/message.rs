@@ -57,6 +57,10 @@ impl Messages {
         self.requests().next().filter(|_| !self.batch)
     }
 
+    pub(crate) fn calls_a_tool(&self) -> bool {
+        self.requests().any(|request| request.called_tool().is_some())
+    }
+
     /// The id to refuse this body under.
     pub(crate) fn id(&self) -> &Value {
         self.lone().map_or(&Value::Null, |request| &request.id)
