@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::bindings::plansmith::plugin::http as wit;
 use crate::host::imports;
-use crate::{Error, Result, clean_json, clean_text, joined};
+use crate::{Error, Result, clean_json, clean_text};
 
 const SHOWN_BODY_BYTES: usize = 2048;
 const MESSAGE_LIMIT: usize = 300;
@@ -140,9 +140,10 @@ impl Response {
             .map(|text| clean_text(text, MESSAGE_LIMIT))
             .filter(|text| !text.is_empty())
             .unwrap_or_else(|| format!("the upstream answered HTTP {}", self.status));
-        let shown = if self.body.len() <= SHOWN_BODY_BYTES { clean_json(&body, MESSAGE_LIMIT) } else { Value::Null };
-        let members = if shown.is_object() { shown } else { json!({}) };
-        Error::new(code, message).details(joined(members, json!({ "status": self.status })))
+        let is_shown = body.is_object() && self.body.len() <= SHOWN_BODY_BYTES;
+        let mut details = if is_shown { clean_json(&body, MESSAGE_LIMIT) } else { json!({}) };
+        details["status"] = self.status.into();
+        Error::new(code, message).details(details)
     }
 
     fn malformed(&self, cause: &serde_json::Error) -> Error {
